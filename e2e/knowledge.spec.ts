@@ -290,5 +290,9 @@ describe.skipIf(await serversMissing('nats', 'postgres'))('knowledge', () => {
         .items.map((item) => item.id)
         .sort(),
     ).toEqual(['leave.md', 'new']);
+    // The gate filled in the corpus, which is not a person's change.
+    const { items: events } = await rig.client.call('runs.events', { id });
+    const notes = events.filter(({ type }) => type === 'tool_result').map(({ data }) => data.note);
+    expect(notes).toEqual([undefined, undefined, undefined]);
   });
 });

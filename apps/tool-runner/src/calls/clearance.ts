@@ -81,7 +81,9 @@ export class Clearance {
       const binding = bindingOf(call, resolved);
       if (request?.binding === binding && covers(request.terms, verdict.terms)) {
         if (request.status !== 'approved') return { answer: waitingFor(request) };
-        const note = modificationNote(ordered.arguments, call.arguments, resolved.bindings);
+        // The corpus that the gate fills in is no person's change.
+        const given = await this.confined(ordered, ordered.arguments);
+        const note = modificationNote(given, call.arguments, resolved.bindings);
         return { cleared: { ...cleared, approved: true, note } };
       }
       const again = request
