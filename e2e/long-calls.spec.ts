@@ -54,14 +54,18 @@ describe.skipIf(await serversMissing('nats', 'postgres'))('long and failing tool
 
   it('shows progress, holds no slot, and outlasts the runner that sent the call', async () => {
     const { opened, open } = latch();
-    const execute = vi.fn((_, { progress }) => (progress('Half way.'), opened.then(() => 'built')));
+    const execute = vi.fn(
+      (_, { progress }) => (progress('Half way. token=abc123'), opened.then(() => 'built')),
+    );
     const events = [];
     const watching = rig.nats.subscribe(subjects.runEvents('default', '*', 'tool_progress'), {
       callback: (_, message) => void events.push(message.json()),
     });
     onTestFinished(() => watching.unsubscribe());
     const id = await callServed({ execute });
-    await eventually(() => expect(events[0]).toMatchObject({ runId: id, data: { message: 'Half way.' } }));
+    await eventually(() =>
+      expect(events[0]).toMatchObject({ runId: id, data: { message: 'Half way. token=[redacted]' } }),
+    );
     await rig.waiting(id, 'tool');
     expect((await rig.run(rig.script())).status).toBe('completed');
 

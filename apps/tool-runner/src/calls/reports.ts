@@ -11,6 +11,7 @@ import {
   subjects,
   toolsetOf,
 } from '@ferrule/contracts';
+import { Redactor } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
 import { type Call, faulted, inDoubt, type Outcome } from './call.js';
 import type { Cleared } from './clearance.js';
@@ -32,6 +33,7 @@ export class Reports {
     private readonly invoker: Invoker,
     private readonly outbox: Outbox,
     private readonly bus: Bus,
+    private readonly redactor: Redactor,
   ) {}
 
   async handOver(ticket: Ticket, { call, tool, note }: Cleared, startedAt: number): Promise<void> {
@@ -59,7 +61,13 @@ export class Reports {
     const claim = await this.renew(ticket);
     const { handover, state, span, wanted } = claim;
     if (!result) {
-      if (handover && wanted) publishProgress(this.bus, handover.call, handover.startedAt, progress);
+      if (handover && wanted)
+        publishProgress(
+          this.bus,
+          handover.call,
+          handover.startedAt,
+          progress && this.redactor.text(progress),
+        );
       return { stop: !wanted };
     }
     const outcome = await this.outcomeOf(tenant, claim, result);
@@ -87,7 +95,7 @@ export class Reports {
   ): Promise<Outcome> {
     const shape = handover?.shape ?? { tenant, allowed: [], maxOutputBytes: limits.toolOutputBytes };
     if (outcome === undefined) return this.invoker.cap(shape, result);
-    const reason = cutToBytes(asText(result.content), 2048);
+    const reason = cutToBytes(this.redactor.text(asText(result.content)), 2048);
     return effect === 'unsafe' ? { state: 'unknown', reason } : inDoubt(effect, faulted(reason).result);
   }
 }
