@@ -3,7 +3,6 @@ import {
   cutToBytes,
   durationMs,
   messageOf,
-  retrying,
   type ToolResult,
   traceparentOf,
   betweenFaultPoints,
@@ -12,6 +11,7 @@ import { capResult, OutcomeUnknownError, type Tool } from '@ferrule/sdk';
 import { attribute, Log, Metrics, type Recorder, Redactor, Tracing } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
 import { withReadOnHint } from '../tools/output-toolset.js';
+import { storeBlob } from '../tools/store-blob.js';
 import { type Call, contextOf, failed, faulted, inDoubt, type Outcome, WillReport } from './call.js';
 import type { OpenSpan } from './ledger.js';
 import { Progress } from './progress.js';
@@ -149,9 +149,7 @@ export class Invoker {
 
   async cap({ tenant, allowed, maxOutputBytes, note }: ResultShape, result: ToolResult): Promise<Outcome> {
     const store = (content: Uint8Array, mediaType: string) =>
-      retrying(() => this.services.putBlob(content, { mediaType }, { tenant }), {
-        forMs: 10_000,
-      });
+      storeBlob(this.services, tenant, content, { mediaType });
     return {
       state: 'settled',
       result: { ...withReadOnHint(await capResult(result, maxOutputBytes, store), allowed), note },

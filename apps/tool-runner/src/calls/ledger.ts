@@ -1,9 +1,10 @@
-import { type Effect, internalSubjects, type ToolResult } from '@ferrule/contracts';
+import { type Effect, type ToolResult } from '@ferrule/contracts';
 import { columnsOf, Database, GroupCommit } from '@ferrule/database';
 import { type FinishedSpan, Settings } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
 import { type Call, failed, type Outcome } from './call.js';
 import { type CallState, entryColumns, type EntryRow, type LedgerEntry, toEntry } from './ledger-entry.js';
+import { waking, withdrawing } from './outbox.js';
 
 export type OpenSpan = Omit<FinishedSpan, 'endedAt'>;
 
@@ -28,19 +29,7 @@ export const withdrawnByCancel = 'Its run was stopped.';
 const maxAttempts = 5;
 
 /** Wakes the runs of the rows in `changed` that were told to wait, in the commit that changes those rows. */
-const wakeAwaiting = `
-  INSERT INTO tool_runner.outbox (tenant, stream, subject, body)
-  SELECT tenant, 'work', '${internalSubjects.work}', json_build_object('tenant', tenant, 'runId', run_id)::text
-  FROM changed WHERE awaited`;
-
-/** Likewise tells `hitl` that nobody need answer in a slot, or in any when `slot` is NULL. All three are SQL. */
-function withdrawing(slot: string, note: string, condition: string): string {
-  return `
-    INSERT INTO tool_runner.outbox (tenant, stream, subject, body)
-    SELECT tenant, 'withdrawals', '${internalSubjects.withdrawals}',
-           json_build_object('tenant', tenant, 'callId', call_id, 'slot', ${slot}, 'note', ${note})::text
-    FROM changed WHERE ${condition}`;
-}
+const wakeAwaiting = waking('changed WHERE awaited');
 
 /** The states in which each kind of request makes sense. */
 function statesFor(slot: string): CallState[] {

@@ -1,4 +1,4 @@
-import { atMost, isRetryable, messageOf, type ToolResult } from '@ferrule/contracts';
+import { atMost, messageOf, type ToolResult } from '@ferrule/contracts';
 import type { Tool } from '@ferrule/sdk';
 import { Log } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
@@ -21,12 +21,10 @@ export class Reconciler {
   /** Whether that has settled the call. */
   async confirm(call: Call, { claim, slots, attempt, arguments: input }: LedgerEntry): Promise<boolean> {
     if (claim === null || slots.includes(`unknown:${attempt}`)) return false;
-    const resolved = await this.catalogue.resolve(call.tenant, call.tool).catch((error: unknown) => {
-      if (isRetryable(error)) throw error;
-    });
-    const result =
-      resolved && (await this.ask(resolved.tool, { ...call, arguments: input ?? call.arguments }));
-    if (!result?.success || !resolved) return false;
+    const resolved = await this.catalogue.tryResolve(call.tenant, call.tool);
+    if (!resolved) return false;
+    const result = await this.ask(resolved.tool, { ...call, arguments: input ?? call.arguments });
+    if (!result?.success) return false;
     const note = "The call's own answer was lost. Its tool confirmed that it succeeded.";
     const shape = { ...call, maxOutputBytes: resolved.tool.maxOutputBytes, note };
     await this.ledger.settle({ call, token: claim }, await this.invoker.cap(shape, result));

@@ -1,16 +1,18 @@
 import { Bus, decodeJson, encodeJson } from '@ferrule/bus';
-import { internalSubjects, isRetryable, matchesAny, retrying, streams } from '@ferrule/contracts';
+import { matchesAny, retrying, streams } from '@ferrule/contracts';
 import { Database, takeTurn } from '@ferrule/database';
 import { Log, RepeatingJob } from '@ferrule/service';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Catalogue } from '../tools/catalogue.js';
 import type { Call } from './call.js';
 import { Ledger } from './ledger.js';
+import { waking } from './outbox.js';
 
 const beatEveryMs = 2000;
 
 /** A dump's rows are written anew when it is restored, by another transaction and mostly into another table. */
 const isCopy = `witness <> concat(xmin, '/', tableoid)`;
+const mayYetRun = `state IN ('asking', 'abandoned') AND NOT cancel_requested`;
 
 /**
  * Notices that the database has gone back in time. A run from before that may have made calls of which the ledger
@@ -59,10 +61,7 @@ export class Restores implements OnModuleInit, OnModuleDestroy {
     since?: number;
   }): Promise<boolean> {
     if (!this.restoredAt || since > this.restoredAt.getTime()) return false;
-    const resolved = await this.catalogue.resolve(tenant, tool).catch((error: unknown) => {
-      if (isRetryable(error)) throw error;
-    });
-    return resolved?.tool.effect === 'unsafe';
+    return (await this.catalogue.tryResolve(tenant, tool))?.tool.effect === 'unsafe';
   }
 
   /** A count goes to NATS only once it is committed, so a database with a lower one is an older copy. */
@@ -73,10 +72,7 @@ export class Restores implements OnModuleInit, OnModuleDestroy {
       await takeTurn(sql, 'ferrule.ledger_clock');
       return sql.query<{ beat: string; restored_at: Date | null; restored: boolean }>(
         `WITH before AS (SELECT beat > 0 AND (beat < $1 OR ${isCopy}) AS restored FROM tool_runner.ledger_clock),
-         woken AS (
-           INSERT INTO tool_runner.outbox (tenant, stream, subject, body)
-           SELECT tenant, 'work', '${internalSubjects.work}', json_build_object('tenant', tenant, 'runId', run_id)::text
-           FROM tool_runner.calls WHERE (SELECT restored FROM before) AND state IN ('asking', 'abandoned') AND NOT cancel_requested)
+         woken AS (${waking(`tool_runner.calls WHERE (SELECT restored FROM before) AND ${mayYetRun}`)})
          UPDATE tool_runner.ledger_clock c SET beat = greatest(beat, $1) + 1, witness = concat(pg_current_xact_id()::xid, '/', c.tableoid),
            restored_at = CASE WHEN restored THEN date_trunc('milliseconds', now()) ELSE restored_at END
          FROM before RETURNING beat, restored_at, restored`,

@@ -1,4 +1,4 @@
-import { FerruleError, hasCode, type ImagesConnector, retrying } from '@ferrule/contracts';
+import { FerruleError, hasCode, type ImagesConnector } from '@ferrule/contracts';
 import { ModelError } from '@ferrule/models';
 import { type Tool, ToolError } from '@ferrule/sdk';
 import { replyOfModel, sightIn, visionInstructions } from '@ferrule/service';
@@ -7,6 +7,7 @@ import { wholeFiles, pathRules } from '@ferrule/tools-files';
 import { type ImagePorts, imageTools } from '@ferrule/tools-images';
 import { askerOf } from '../tools/ask-service.js';
 import type { FamilyPorts } from '../tools/families.js';
+import { storeBlob } from '../tools/store-blob.js';
 import { blobFiles } from './blob-files.js';
 
 /** A model's refusal, or a budget without room, is the tool's failure. */
@@ -40,7 +41,7 @@ export function imagesFamily(connector: ImagesConnector, ports: ConnectorPorts, 
     }),
     imagesSoFar: async (context) => (await ask('sessions.images', { runId: context.runId }, context)).images,
     storeBlob: ({ data, mediaType }, name, { tenant }) =>
-      retrying(() => services.putBlob(data, { mediaType, name }, { tenant }), { forMs: 10_000 }),
+      storeBlob(services, tenant, data, { mediaType, name }),
     readBlob: async (id, maxBytes, { tenant }) =>
       (await blobFiles({ services, tenant }).read(id, maxBytes)).bytes,
   });

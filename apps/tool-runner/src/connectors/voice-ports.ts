@@ -3,6 +3,7 @@ import { ToolError } from '@ferrule/sdk';
 import type { VoicePorts } from '@ferrule/tools-voice';
 import { askerOf } from '../tools/ask-service.js';
 import type { FamilyPorts } from '../tools/families.js';
+import { storeBlob } from '../tools/store-blob.js';
 import { grantedChannel } from '../triggers/granted-channel.js';
 
 /** Speech is made by a run of its own, which gives it the gate, a journal, retention and its caller's trace. */
@@ -26,7 +27,7 @@ export function voicePorts({ services, definitions }: FamilyPorts): VoicePorts {
       };
       return (await ask('tools.call', { name: 'voice_render', arguments: input, ...run }, context)).id;
     },
-    store: (bytes, details, { tenant }) => services.putBlob(bytes, details, { tenant }),
+    store: (bytes, details, { tenant }) => storeBlob(services, tenant, bytes, details),
     send(channel, text, audio, context) {
       const { callId, runId, userId } = context;
       const notice = { title: 'A spoken message', text, audio };

@@ -3,6 +3,7 @@ import { retrying } from '@ferrule/contracts';
 import type { Database } from '@ferrule/database';
 import { ToolError } from '@ferrule/sdk';
 import type { Snapshots } from '@ferrule/tools-files';
+import { storeBlob } from '../tools/store-blob.js';
 
 interface Row {
   path: string;
@@ -19,9 +20,8 @@ const mostAtOnce = 5000;
 export function fileSnapshots(database: Database, services: ServiceClient): Snapshots {
   return {
     async save({ path, before, after, mode }, earlier, { tenant, runId, callId }) {
-      const store = (bytes: Uint8Array) =>
-        services.putBlob(bytes, { mediaType: 'application/octet-stream' }, { tenant });
-      const stored = earlier && (await retrying(() => store(earlier), { forMs }));
+      const stored =
+        earlier && (await storeBlob(services, tenant, earlier, { mediaType: 'application/octet-stream' }));
       const insert = `INSERT INTO tool_runner.file_snapshots (tenant, run_id, call_id, path, before, after, mode, blob)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`;
       await retrying(

@@ -45,7 +45,7 @@ function withoutWayToRest(result: ToolResult): ToolResult {
   };
 }
 
-/** What the gate asks people beside leave to run: an agent's questions, a review of a result, and an unknown outcome. */
+/** What the gate asks people besides leave to run: an agent's questions, a review of a result, and an unknown outcome. */
 @Injectable()
 export class Consultations {
   constructor(

@@ -3,7 +3,7 @@ import { durationMs } from '@ferrule/contracts';
 import type { Toolset } from '@ferrule/sdk';
 import type { FamilyPorts } from './families.js';
 
-export async function loadBrowser(ports: FamilyPorts): Promise<Toolset[]> {
+export async function browserFamily(ports: FamilyPorts): Promise<Toolset[]> {
   const { settings, egress, services, log, residents, onShutdown } = ports;
   const { browserToolset, Sessions } = await import('@ferrule/tools-browser');
   const { executable: stated, ...configuration } = settings.configuration.browser;

@@ -1,6 +1,7 @@
 import {
   FerruleError,
   findToolsTool,
+  isRetryable,
   readOnTool,
   matchesAny,
   reachesToolset,
@@ -69,6 +70,16 @@ export class Catalogue {
     if (!real) throw new FerruleError('not_found', `There is no tool "${name}".`);
     const tool = this.standIn?.replace(name, real) ?? real;
     return { name, tool, source, bindings: bindingsFor(tool.input, source?.definition.spec.bind) };
+  }
+
+  /** Gives nothing for a tool that cannot be had. Throws only errors that are worth a retry. */
+  async tryResolve(tenant: string, name: string): Promise<ResolvedTool | undefined> {
+    try {
+      return await this.resolve(tenant, name);
+    } catch (error) {
+      if (isRetryable(error)) throw error;
+      return undefined;
+    }
   }
 
   /** In order of name, so that a prompt stays the same from run to run and providers can cache it. */

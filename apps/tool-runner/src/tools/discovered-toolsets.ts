@@ -5,6 +5,7 @@ import type { McpOptions, McpServerTools, Route } from '@ferrule/tools-mcp';
 import type { FamilyPorts } from './families.js';
 import { Listing } from './listing.js';
 import { launchOf, targetOfServer } from './mcp-launch.js';
+import { storeBlob } from './store-blob.js';
 
 type McpLibrary = typeof import('@ferrule/tools-mcp');
 
@@ -91,7 +92,7 @@ export class DiscoveredToolsets {
     const load = async () => {
       const library = await import('@ferrule/tools-mcp');
       const own: McpServerTools = (server ??= library.mcpServerTools(name, options, routeOf(library), {
-        store: (content, mediaType) => this.ports.services.putBlob(content, { mediaType }, { tenant }),
+        store: (content, mediaType) => storeBlob(this.ports.services, tenant, content, { mediaType }),
         warn: this.warner(tenant, name),
         onToolsChanged: () => listing.outdate(),
         onOpen: () => {

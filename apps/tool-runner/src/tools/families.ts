@@ -19,7 +19,7 @@ import { agentToolset } from '../teams/agent-toolset.js';
 import { cronToolset } from '../triggers/cron-toolset.js';
 import { notifyToolset } from '../triggers/notify-toolset.js';
 import { askerOf } from './ask-service.js';
-import { loadBrowser } from './browser-family.js';
+import { browserFamily } from './browser-family.js';
 import { discoveryToolset } from './discovery-toolset.js';
 import { outputToolset } from './output-toolset.js';
 import { pageReadersOf } from './page-readers-of.js';
@@ -71,7 +71,7 @@ export const families: readonly Family[] = [
   { names: ['cron'], load: (ports) => [cronToolset(ports)] },
   { names: ['notify'], load: (ports) => [notifyToolset(ports)] },
   { names: ['process', 'python', 'shell'], load: sandboxFamily },
-  { names: ['browser'], load: loadBrowser },
+  { names: ['browser'], load: browserFamily },
   {
     names: ['http', 'web'],
     async load(ports) {

@@ -1,6 +1,7 @@
-import { durationMs, retrying } from '@ferrule/contracts';
+import { durationMs } from '@ferrule/contracts';
 import type { Toolset } from '@ferrule/sdk';
 import type { FamilyPorts } from './families.js';
+import { storeBlob } from './store-blob.js';
 
 /** After a session's last process must have ended, its output can be read for this long. */
 const keepOutputMs = 600_000;
@@ -24,8 +25,7 @@ export async function sandboxFamily({
       folder: settings.workspaceOf(tenant),
       isClosed,
     }),
-    store: ({ tenant }, data, details) =>
-      retrying(() => services.putBlob(data, details, { tenant }), { forMs: 10_000 }),
+    store: ({ tenant }, data, details) => storeBlob(services, tenant, data, details),
     warn: (message, reason) => log.warn(message, { reason }),
   });
   onShutdown(tools.close);

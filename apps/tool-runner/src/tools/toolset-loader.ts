@@ -30,13 +30,14 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
   private readonly reportedHidden = new Set<string>();
   private readonly egress: Egress;
   private readonly credentialFor: CredentialSource;
-  private readonly foreign: DiscoveredToolsets;
+  private readonly discovered: DiscoveredToolsets;
   private readonly connectors: TenantConnectors;
   private readonly mcpServers: string[];
   private readonly loaded = new SharedCache<Toolset>(maxToolsets);
-  private readonly discovered = new SharedCache<Toolset>(maxToolsets, 2000);
+  /** Served toolsets whose definition leaves it to their process to tell its tools. */
+  private readonly described = new SharedCache<Toolset>(maxToolsets, 2000);
   /** Keeps a served toolset known while its process restarts. */
-  private readonly lastDiscovered = new Map<string, { listing: string; toolset: Toolset }>();
+  private readonly lastDescribed = new Map<string, { listing: string; toolset: Toolset }>();
 
   constructor(
     private readonly services: ServiceClient,
@@ -60,7 +61,7 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
       egress: this.egress,
       onShutdown,
     };
-    this.foreign = new DiscoveredToolsets(this.ports, this.credentialFor);
+    this.discovered = new DiscoveredToolsets(this.ports, this.credentialFor);
     this.connectors = new TenantConnectors(this.ports);
     this.mcpServers = Object.keys(settings.configuration.mcpServers);
   }
@@ -95,7 +96,7 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
 
   /** Gives nothing for one that the operator has not enabled. */
   async loadBuiltIn(tenant: string, name: string, purpose: Purpose): Promise<Toolset | undefined> {
-    if (this.mcpServers.includes(name)) return this.foreign.ofOperator(tenant, name)?.toolsetFor(purpose);
+    if (this.mcpServers.includes(name)) return this.discovered.ofOperator(tenant, name)?.toolsetFor(purpose);
     return this.connectors.extend(tenant, name, await this.loadOfFamily(tenant, name));
   }
 
@@ -115,7 +116,7 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
       this.reportHidden(tenant, name);
       return undefined;
     }
-    const listing = this.foreign.ofTenant(tenant, source);
+    const listing = this.discovered.ofTenant(tenant, source);
     if (listing) return listing.toolsetFor(purpose);
     const { http, nats } = definition.spec;
     const key = `${tenant}/${name}/${version}`;
@@ -125,15 +126,15 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
       );
     const declared = nats?.tools;
     if (declared) return this.loaded.get(key, () => this.served(tenant, name, declared));
-    return this.discovered
-      .get(key, () => this.discover(tenant, name))
+    return this.described
+      .get(key, () => this.askForTools(tenant, name))
       .catch((error: unknown) => {
         this.log.warn('A served toolset did not list its tools', {
           tenant,
           toolset: name,
           reason: messageOf(error),
         });
-        return this.lastDiscovered.get(`${tenant}/${name}`)?.toolset;
+        return this.lastDescribed.get(`${tenant}/${name}`)?.toolset;
       });
   }
 
@@ -144,13 +145,13 @@ export class ToolsetLoader implements OnModuleInit, OnApplicationShutdown {
     this.log.warn("A tenant's Toolset is not used, because ferrule.yaml has its name", { tenant, toolset });
   }
 
-  private async discover(tenant: string, name: string): Promise<Toolset> {
+  private async askForTools(tenant: string, name: string): Promise<Toolset> {
     const { describeServedToolset } = await import('./served-toolset.js');
     const declarations = await describeServedToolset(this.services.bus, tenant, name);
     const listing = JSON.stringify(declarations);
-    const last = this.lastDiscovered.get(`${tenant}/${name}`);
+    const last = this.lastDescribed.get(`${tenant}/${name}`);
     const toolset = last?.listing === listing ? last.toolset : await this.served(tenant, name, declarations);
-    this.lastDiscovered.set(`${tenant}/${name}`, { listing, toolset });
+    this.lastDescribed.set(`${tenant}/${name}`, { listing, toolset });
     return toolset;
   }
 
