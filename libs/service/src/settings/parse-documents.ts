@@ -1,14 +1,6 @@
 import { describeExcess, FerruleError, limits } from '@ferrule/contracts';
-import {
-  Composer,
-  type Document,
-  isScalar,
-  Lexer,
-  type LineCounter,
-  Parser,
-  visit,
-  YAMLParseError,
-} from 'yaml';
+import { parseYamlInSteps, type YamlBounds } from '@ferrule/contracts/bounded-yaml';
+import { type Document, isScalar, type LineCounter, visit, YAMLParseError } from 'yaml';
 
 /** The parser's own check compares each key with every other, which takes minutes for a large map. */
 function noteRepeatedKeys(document: Document): void {
@@ -28,23 +20,22 @@ function noteRepeatedKeys(document: Document): void {
 
 /** As `parseAllDocuments`, but text with too many tokens or levels is refused before its tree is built. */
 export function parseDocuments(text: string, file: string, lineCounter: LineCounter): Document[] {
-  const lexemes: string[] = [];
-  for (const lexeme of new Lexer().lex(text))
-    if (lexemes.push(lexeme) > limits.yamlTokens)
-      throw new FerruleError(
+  const bounds: YamlBounds = {
+    depth: limits.jsonDepth + 2,
+    tooManyTokens: () =>
+      new FerruleError(
         'too_large',
         `${file} holds ${describeExcess(limits.yamlTokens, 'tokens')}. Split it.`,
-      );
-  const parser = new Parser(lineCounter.addNewLine);
-  lineCounter.addNewLine(0);
-  const tokens = lexemes.flatMap((lexeme) => {
-    // The stack also holds the document and a scalar.
-    if (parser.stack.length <= limits.jsonDepth + 2) return [...parser.next(lexeme)];
-    const { line } = lineCounter.linePos(parser.offset);
-    throw new FerruleError('invalid', `${file}:${line}: is nested deeper than ${limits.jsonDepth} levels`);
-  });
-  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'error' });
-  const documents = [...composer.compose([...tokens, ...parser.end()])];
+      ),
+    tooDeep(offset) {
+      const { line } = lineCounter.linePos(offset);
+      return new FerruleError('invalid', `${file}:${line}: is nested deeper than ${limits.jsonDepth} levels`);
+    },
+  };
+  const steps = parseYamlInSteps(text, bounds, lineCounter);
+  let step = steps.next();
+  while (!step.done) step = steps.next();
+  const documents = [...step.value];
   documents.forEach(noteRepeatedKeys);
   return documents;
 }

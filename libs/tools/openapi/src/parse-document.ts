@@ -10,29 +10,19 @@ import {
 } from '@ferrule/contracts';
 import { setImmediate } from 'node:timers/promises';
 
-const lexemesPerTurn = 20_000;
-
 const holding = (excess: string) => new FerruleError('too_large', `The OpenAPI document holds ${excess}.`);
 
 /** In steps, since a large document takes seconds and the runner has leases to renew. */
 async function parseYaml(text: string): Promise<unknown> {
-  const { Composer, Lexer, Parser } = await import('./yaml.js');
-  const lexemes: string[] = [];
-  for (const lexeme of new Lexer().lex(text)) {
-    if (lexemes.push(lexeme) > limits.yamlTokens)
-      throw holding(describeExcess(limits.yamlTokens, 'tokens of YAML'));
-    if (lexemes.length % lexemesPerTurn === 0) await setImmediate();
-  }
-  const parser = new Parser();
-  const tokens = [];
-  for (const [index, lexeme] of lexemes.entries()) {
-    tokens.push(...parser.next(lexeme));
-    if (parser.stack.length > limits.openApiYamlDepth)
-      throw holding(`YAML nested deeper than ${limits.openApiYamlDepth} levels`);
-    if ((index + 1) % lexemesPerTurn === 0) await setImmediate();
-  }
-  const composer = new Composer({ uniqueKeys: false, merge: true, logLevel: 'error' });
-  const [document] = composer.compose([...tokens, ...parser.end()]);
+  const { parseYamlInSteps } = await import('@ferrule/contracts/bounded-yaml');
+  const steps = parseYamlInSteps(text, {
+    depth: limits.openApiYamlDepth,
+    tooManyTokens: () => holding(describeExcess(limits.yamlTokens, 'tokens of YAML')),
+    tooDeep: () => holding(`YAML nested deeper than ${limits.openApiYamlDepth} levels`),
+  });
+  let step = steps.next();
+  for (; !step.done; step = steps.next()) await setImmediate();
+  const [document] = step.value;
   const [error] = document?.errors ?? [];
   if (error) throw new Error(`${error.message}, on line ${text.slice(0, error.pos[0]).split('\n').length}`);
   return document?.toJS({ maxAliasCount: 1000 });

@@ -1,2 +1,0 @@
-// Imported lazily through this file, because a bundler gives a dynamic import of CommonJS no named exports.
-export { Composer, Lexer, Parser } from 'yaml';
