@@ -1,11 +1,11 @@
 import { invalid, type Problem } from '@ferrule/contracts';
 import {
   ModelCatalogue,
-  parseYamlFile,
   problemsInConditions,
   problemWith,
   readConfiguration,
   readNamedFile,
+  readYamlFile,
 } from '@ferrule/service/settings';
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
@@ -42,6 +42,6 @@ export async function checkConfiguration(file: string | undefined, { modules = f
   ];
   if (problems.length === 0) return;
   const error = invalid('configuration', problems);
-  const [source] = parseYamlFile(readNamedFile(file), file);
+  const [source] = readYamlFile(file);
   throw source ? source.locate(error) : error;
 }

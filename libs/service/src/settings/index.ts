@@ -4,6 +4,7 @@ export * from './definition-order.js';
 export * from './find-files.js';
 export * from './model-catalogue.js';
 export * from './problem-with.js';
+export * from './read-configuration.js';
 export * from './read-file.js';
 export * from './settings.js';
 export * from './yaml-file.js';

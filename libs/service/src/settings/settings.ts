@@ -20,8 +20,8 @@ import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { EmbeddingCatalogue } from './embedding-catalogue.js';
 import { type Environment, ModelCatalogue, type NamedModel } from './model-catalogue.js';
+import { readConfiguration } from './read-configuration.js';
 import { decodeText, readNamedFile } from './read-file.js';
-import { parseYamlFile } from './yaml-file.js';
 
 const portAdvice = 'must be a port from 0 to 65535';
 const Variables = z.object({
@@ -53,27 +53,6 @@ const Variables = z.object({
   NEO4J_USER: z.string().default('neo4j'),
   NEO4J_PASSWORD: z.string().optional(),
 });
-
-function checkTenantNames({ tenants, operators, oidc }: Configuration, context: z.RefinementCtx): void {
-  const check = (tenant: string | undefined, ...path: (string | number)[]) => {
-    if (tenant !== undefined && tenant !== defaultTenant && !Object.hasOwn(tenants, tenant))
-      context.addIssue({ code: 'custom', path, message: 'must be one of `tenants`' });
-  };
-  operators.forEach((tenant, index) => check(tenant, 'operators', index));
-  oidc.forEach((provider, index) => {
-    check(provider.tenant, 'oidc', index, 'tenant');
-    for (const [value, tenant] of Object.entries(provider.tenants ?? {}))
-      check(tenant, 'oidc', index, 'tenants', value);
-  });
-}
-
-export function readConfiguration(file: string): Configuration {
-  const [document, another] = parseYamlFile(readNamedFile(file), file);
-  if (another)
-    throw new FerruleError('invalid', `${another.location}: the configuration must be one YAML document`);
-  const schema = Configuration.superRefine(checkTenantNames);
-  return document?.check((value) => validate(schema, value, 'configuration')) ?? Configuration.parse({});
-}
 
 /** The environment and `ferrule.yaml`, parsed once. Command-line flags arrive as their variables. */
 export class Settings {
@@ -150,7 +129,7 @@ export class Settings {
   }
 
   get toolModules(): string[] {
-    return this.configuration.tools.modules.map((file) => resolve(this.baseDirectory, file));
+    return this.configuration.tools.modules.map((file) => this.pathOf(file));
   }
 
   /** The first encrypts, and all decrypt. */
@@ -189,7 +168,7 @@ export class Settings {
     const configured = this.tenants.get(tenant)?.workspace;
     return configured === undefined
       ? join(this.dataDirectory, 'workspaces', tenant)
-      : resolve(this.baseDirectory, configured);
+      : this.pathOf(configured);
   }
 
   /** Reads it anew, so that a mounted file can be rotated. Throws `invalid`, naming what needs it, when it is absent. */
@@ -197,7 +176,7 @@ export class Settings {
     const value =
       'env' in source
         ? this.env[source.env]
-        : decodeText(readNamedFile(resolve(this.baseDirectory, source.file)), source.file);
+        : decodeText(readNamedFile(this.pathOf(source.file)), source.file);
     if (value?.trim()) return value.trim();
     const place =
       'env' in source ? `the variable ${source.env} is not set` : `the file ${source.file} is empty`;

@@ -1,6 +1,10 @@
 import { FerruleError } from '@ferrule/contracts';
+import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { readConfiguration } from './read-configuration.js';
 import { readNamedFile } from './read-file.js';
 import { parseYamlFile } from './yaml-file.js';
 
@@ -34,4 +38,14 @@ it('refuses too many levels, tokens or bytes before it builds anything', () => {
   expect(() => read(`#\n${'- '.repeat(50_000)}a`)).toThrow('a.yaml:2: is nested deeper than 64 levels');
   expect(() => read(`[${'{},'.repeat(500_000)}]`)).toThrow('a.yaml holds over 1,500,000 tokens');
   expect(() => readNamedFile(fileURLToPath(import.meta.url), 1024)).toThrow('the limit is 1 KiB');
+});
+
+it('refuses a configuration that is too large without reading it', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'ferrule-yaml-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'ferrule.yaml');
+  writeFileSync(file, '');
+  // A sparse file, larger than Node can read.
+  truncateSync(file, 2 ** 31);
+  expect(() => readConfiguration(file)).toThrow('is 2147483648 bytes; the limit is 4 MiB');
 });

@@ -11,7 +11,7 @@ import {
 } from '@ferrule/contracts';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Pair, visit } from 'yaml';
 import { parseDocuments } from './parse-documents.js';
-import { decodeText } from './read-file.js';
+import { decodeText, readNamedFile } from './read-file.js';
 
 /** Top-level fields that are not Ferrule's: `x-…` holds anchors, and `$schema` is for a JSON file's editor. */
 export const ignoredFields = /^(x-|\$schema$)/;
@@ -155,4 +155,9 @@ export function parseYamlFile(bytes: Uint8Array, file: string): SourceValue[] {
       ? []
       : [new SourceValue(withoutIgnoredFields(value), file, (path) => lineAt(offsetOf(document, path)))];
   });
+}
+
+/** As `parseYamlFile`, but a file that is too large is refused unread. */
+export function readYamlFile(file: string): SourceValue[] {
+  return parseYamlFile(readNamedFile(file, limits.yamlFileBytes), file);
 }
