@@ -3,6 +3,8 @@ import { limits } from './limits.js';
 const [quote, backslash, comma, bracket, brace, newline] = Array.from('"\\,[{\n', (mark) =>
   mark.charCodeAt(0),
 );
+const bytesPerValue = 64;
+const countedFromBytes = 4096;
 
 /** "over 1,000 things". */
 export function describeExcess(limit: number, things: string): string {
@@ -16,6 +18,8 @@ export function describeExcess(limit: number, things: string): string {
 export class JsonCensus {
   private containers = 0;
   private commas = 0;
+  private outside = 0;
+  private outsideAtBreak?: number;
   private inString = false;
   private escaped = false;
 
@@ -23,10 +27,22 @@ export class JsonCensus {
     return this.containers + this.commas;
   }
 
+  /** About what parsing adds to a body's memory. It is capped, so that any body can be admitted when it is alone. */
+  get parsingBytes(): number {
+    return Math.min(this.values * bytesPerValue, limits.openTenantBytes / 2);
+  }
+
+  /** Each string counts as one. The count ends at a line break within a string, since a parser stops there too. */
+  get bytesOutsideStrings(): number {
+    return this.outsideAtBreak ?? this.outside;
+  }
+
   /** Gives what there is too much of so far, if anything, such as "over 2,000,000 values". */
   add(piece: Uint8Array | string): string | undefined {
     for (let index = 0; index < piece.length; index++) {
       const code = typeof piece === 'string' ? piece.charCodeAt(index) : piece[index];
+      if (!this.inString) this.outside++;
+      else if (code === newline) this.outsideAtBreak ??= this.outside;
       // No string spans lines, and a comment among events may leave a quote open.
       if (code === newline) this.inString = this.escaped = false;
       else if (this.escaped) this.escaped = false;
@@ -46,16 +62,15 @@ export function excessOf(source: Uint8Array | string): string | undefined {
   return source.length > limits.jsonContainers ? new JsonCensus().add(source) : undefined;
 }
 
-const bytesPerValue = 64;
-/** A smaller body is not worth the count. */
-const countedFromBytes = 4096;
-
-/** About what parsing adds to a body's memory. It is capped, so that any body can be admitted when it is alone. */
-export function parsingBytes(source: Uint8Array): number {
-  if (source.length < countedFromBytes) return 0;
+/** The census of a request's body. That of a small one is empty, since it is not worth the count. */
+export function censusOfBody(source: Uint8Array): JsonCensus {
   const census = new JsonCensus();
-  census.add(source);
-  return Math.min(census.values * bytesPerValue, limits.openTenantBytes / 2);
+  if (source.length >= countedFromBytes) census.add(source);
+  return census;
+}
+
+export function parsingBytes(source: Uint8Array): number {
+  return censusOfBody(source).parsingBytes;
 }
 
 /** Whether a parsed value holds more than `limit` values, at any depth. It looks at no more than that. */

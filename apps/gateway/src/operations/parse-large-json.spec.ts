@@ -10,7 +10,13 @@ it('takes long strings, whatever they hold', () => {
   expect(parseLargeJson(Buffer.from(JSON.stringify(value)))).toEqual(value);
 });
 
+it('calls a long string with raw line breaks invalid, not too large', () => {
+  const wrapped = `{"file":"${`${'A'.repeat(76)}\n`.repeat(20_000)}"}`;
+  expect(() => parseLargeJson(Buffer.from(wrapped))).toThrow('is not valid JSON');
+});
+
 it.each([
+  ['a body of many lines', () => parseLargeJson(Buffer.from(manyValues.replaceAll(',', ',\n')))],
   ['a body', () => parseLargeJson(Buffer.from(`["\\\\",${manyValues}]`))],
   ['a body, as empty strings', () => parseLargeJson(Buffer.from(JSON.stringify(Array(600_000).fill(''))))],
   [

@@ -1,4 +1,5 @@
 import {
+  censusOfBody,
   FerruleError,
   invalid,
   isJsonObject,
@@ -6,7 +7,6 @@ import {
   type JsonObject,
   limits,
   operations,
-  parsingBytes,
   type PublicOperationName,
   tooLarge,
 } from '@ferrule/contracts';
@@ -103,8 +103,9 @@ export async function readJson(
   for await (const chunk of bodyOf(request, limit, advice)) chunks.push(chunk);
   if (chunks.length === 0) return {};
   const body = Buffer.concat(chunks.splice(0));
-  reserve(parsingBytes(body));
-  return parseLargeJson(body);
+  const census = censusOfBody(body);
+  reserve(census.parsingBytes);
+  return parseLargeJson(body, 'The body', census);
 }
 
 /** The request of an operation: the JSON body, whatever its declared type, with the parameters beside its fields. */
