@@ -80,6 +80,8 @@ export const limits = {
   /** Fits one message even if JSON writes every character as six bytes. */
   maxToolOutputBytes: 128 * KiB,
   credentialBytes: 8 * KiB,
+  /** An identity provider's discovery document, and likewise its keys. */
+  oidcReplyBytes: MiB,
   httpToolResponseBytes: 8 * MiB,
   toolsetTools: 512,
   /** The schema of a tool that a server lists. */

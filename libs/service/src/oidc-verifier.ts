@@ -7,19 +7,15 @@ import {
   type Principal,
   Role,
 } from '@ferrule/contracts';
-import { createRemoteJWKSet, decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose';
+import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose';
+import { discoverKeys, type KeySet } from './oidc-keys.js';
 import { SharedCache } from './shared-cache.js';
 
 /** Whom a credential stands for. A token, unlike a key, can hold several roles. */
 export type Identity = Omit<Principal, 'role'> & { roles: [Role, ...Role[]] };
 
-type KeySet = ReturnType<typeof createRemoteJWKSet>;
-
 /** Only signatures that need the issuer's private key. */
 const algorithms = ['RS', 'PS', 'ES'].flatMap((family) => [256, 384, 512].map((bits) => `${family}${bits}`));
-const fetchWithinMs = 3000;
-/** The least time between two fetches of the keys, and the most for which a withdrawn key is believed. */
-const keyTimes = { cooldownDuration: 5000, cacheMaxAge: 300_000, timeoutDuration: fetchWithinMs };
 
 /** A name with dots, such as a URL, goes before a path. A text counts as a list of one, and `scope` as its words. */
 function valuesOf(payload: JWTPayload, claim: string): string[] {
@@ -54,22 +50,6 @@ function identityOf(payload: JWTPayload, provider: OidcProvider): Identity {
   if (!role) throw new FerruleError('forbidden', `The token's "${claims.roles}" claim gives it no role.`);
   const groups = mapped(valuesOf(payload, claims.groups), provider.groups);
   return { tenant, name, roles: [role, ...more], groups };
-}
-
-async function discoverKeys({ issuer, jwksUrl }: OidcProvider): Promise<KeySet> {
-  if (jwksUrl !== undefined) return createRemoteJWKSet(new URL(jwksUrl), keyTimes);
-  const response = await fetch(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, {
-    signal: AbortSignal.timeout(fetchWithinMs),
-    redirect: 'error',
-  });
-  if (!response.ok) throw new Error(`its discovery document answers ${response.status}`);
-  const document: unknown = await response.json();
-  if (!isJsonObject(document) || document.issuer !== issuer || typeof document.jwks_uri !== 'string')
-    throw new Error('its discovery document names another issuer, or no jwks_uri');
-  const keys = new URL(document.jwks_uri);
-  if (keys.protocol !== 'https:' && keys.origin !== new URL(issuer).origin)
-    throw new Error('its jwks_uri is not https');
-  return createRemoteJWKSet(keys, keyTimes);
 }
 
 /** Faults of the token, as opposed to a failure to get the issuer's keys. */
