@@ -28,6 +28,7 @@ export * from './hooks.js';
 export * from './images.js';
 export * from './http-fields.js';
 export * from './internal-operations.js';
+export * from './is-program.js';
 export * from './json.js';
 export * from './json-census.js';
 export * from './keys.js';

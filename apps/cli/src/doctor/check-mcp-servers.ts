@@ -1,16 +1,8 @@
+import { isProgram } from '@ferrule/contracts';
 import type { Settings } from '@ferrule/service/settings';
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { failed, type Finding, passed, skipped } from './finding.js';
-
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** Finds each server's program. Starts none, since starting one may download or change things. */
 export function checkMcpServers(settings: Settings): Finding[] {

@@ -1,17 +1,8 @@
-import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { isProgram } from '@ferrule/contracts';
 import { ToolError } from '@ferrule/sdk';
 
 const usualNames = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
-
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** `stated` is a full path, or a name on PATH. Throws `ToolError` with the way to get Chromium. */
 export function findChromium(stated: string | undefined): string {

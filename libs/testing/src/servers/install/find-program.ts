@@ -1,15 +1,7 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { isProgram } from '@ferrule/contracts';
+import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { runProcess, type ProcessOptions } from '../managed-process.js';
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** Every program of that name on PATH and then in `alsoIn`. */
 export function programsNamed(name: string, alsoIn: readonly string[] = []): string[] {
