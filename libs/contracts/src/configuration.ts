@@ -7,6 +7,7 @@ import { CredentialHosts } from './credentials.js';
 import { durationBetween } from './duration.js';
 import { embeddingFields, RerankerConfiguration } from './embeddings.js';
 import { TenantLimits } from './fair-use.js';
+import { AnyHttpUrl } from './http-fields.js';
 import { JsonObject } from './json.js';
 import { DatabaseConfiguration, FileRules } from './local-tools.js';
 import { checkToolsetNames, McpServers } from './mcp-servers.js';
@@ -24,7 +25,7 @@ export const defaultDataDirectory = '.ferrule';
 export const ModelConfiguration = z.strictObject({
   provider: z.enum(['openai', 'azure', 'anthropic', 'google', 'zhipu', 'scripted']),
   model: z.string().min(1).describe("The provider's name for the model, or Azure's deployment."),
-  baseUrl: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
+  baseUrl: AnyHttpUrl.optional(),
   apiKey: SecretSource.optional(),
   apiVersion: z.string().min(1).optional().describe("For Azure's dated API."),
   headers: z.record(z.string(), z.string()).optional(),

@@ -7,6 +7,7 @@ import { CorpusSpec } from './corpora.js';
 import { McpToolset, OpenApiToolset } from './discovered-tools.js';
 import { HttpHeaders, HttpUrl } from './http-fields.js';
 import { isJsonObject } from './json.js';
+import { limits } from './limits.js';
 import { DefinitionName, ToolPattern, ToolsetName } from './names.js';
 import { PolicyRules } from './policy.js';
 import { ScheduleSpec } from './schedules.js';
@@ -25,7 +26,7 @@ export type HttpTool = z.infer<typeof HttpTool>;
 export const HttpToolset = z.strictObject({
   auth: HttpAuth.optional().describe('The credential that every call carries.'),
   headers: HttpHeaders.default({}),
-  tools: z.array(HttpTool).min(1).max(512).superRefine(refuseDuplicateNames),
+  tools: z.array(HttpTool).min(1).max(limits.toolsetTools).superRefine(refuseDuplicateNames),
 });
 export type HttpToolset = z.infer<typeof HttpToolset>;
 

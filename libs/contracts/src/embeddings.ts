@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { durationBetween } from './duration.js';
+import { AnyHttpUrl } from './http-fields.js';
 
 const local = {
   path: z
@@ -21,7 +22,7 @@ export const embeddingFields = {
   model: z.string().min(1).describe("The provider's name for it, or for `local` its name on Hugging Face."),
   ...local,
   pooling: z.enum(['mean', 'cls']).optional(),
-  baseUrl: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
+  baseUrl: AnyHttpUrl.optional(),
   apiVersion: z.string().min(1).optional(),
   dimensions: z.int().min(1).max(4000).optional().describe('Asks the provider for shorter vectors.'),
   queryPrefix: z.string().optional(),

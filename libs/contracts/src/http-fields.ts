@@ -1,5 +1,8 @@
 import { z } from 'zod';
 
+/** Without the restrictions that `HttpUrl` puts on where a tenant's calls go. */
+export const AnyHttpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+
 export const HttpUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
   .refine((url) => !new URL(url).username && !new URL(url).password, 'must not hold a user name or password')

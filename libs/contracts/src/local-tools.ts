@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { durationBetween } from './duration.js';
 import { defaultTenant, TenantName } from './names.js';
+import { SecretSource } from './secret-source.js';
 
 const Globs = z.array(z.string().min(1).max(256)).max(100);
 
@@ -20,12 +21,9 @@ const shared = {
   timeout: durationBetween(100, 3_600_000).default('15s'),
 };
 
-const url = z.union(
-  [z.strictObject({ env: z.string().min(1) }), z.strictObject({ file: z.string().min(1) })],
-  {
-    error: 'must be {env: NAME} or {file: PATH}, since it holds a password',
-  },
-);
+const url = z.union(SecretSource.options, {
+  error: 'must be {env: NAME} or {file: PATH}, since it holds a password',
+});
 
 export const DatabaseConfiguration = z.discriminatedUnion(
   'engine',

@@ -2,13 +2,14 @@ import { z } from 'zod';
 import { builtInToolsets } from './definitions.js';
 import { mcpFields } from './discovered-tools.js';
 import { TenantName, ToolsetName } from './names.js';
+import { SecretSource } from './secret-source.js';
 
 const Scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'must be text' });
 const reference = /^\$\{(?:env:)?(\w+)\}$/;
 
 /** Text, or where to read a secret. `${NAME}`, as other MCP clients write it, is `{env: NAME}`. */
 const Variable = z
-  .union([Scalar, z.strictObject({ env: z.string().min(1) }), z.strictObject({ file: z.string().min(1) })], {
+  .union([Scalar, ...SecretSource.options], {
     error: 'must be text, {env: NAME} or {file: PATH}',
   })
   .transform((value) => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BlobReference } from './blobs.js';
+import { AnyHttpUrl } from './http-fields.js';
 
 export const noticeLimits = {
   title: 150,
@@ -27,10 +28,7 @@ export const Notice = z.strictObject({
     .max(noticeLimits.fields)
     .optional()
     .describe('Short facts, shown as a list.'),
-  link: z
-    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-    .max(2000)
-    .optional(),
+  link: AnyHttpUrl.max(2000).optional(),
   audio: BlobReference.optional().describe('The text, spoken.'),
 });
 export type Notice = z.infer<typeof Notice>;

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { durationBetween } from './duration.js';
+import { AnyHttpUrl } from './http-fields.js';
+import { SecretSource } from './secret-source.js';
 
 const AbsolutePath = z.string().startsWith('/', 'must be an absolute path');
 const image = z
@@ -33,15 +35,10 @@ const Docker = z.strictObject({
 
 const Kubernetes = z
   .strictObject({
-    url: z
-      .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-      .optional()
-      .describe("The API server. Without it, the runner's own cluster and service account."),
-    token: z
-      .union([z.strictObject({ env: z.string().min(1) }), z.strictObject({ file: z.string().min(1) })], {
-        error: 'must be {env: NAME} or {file: PATH}',
-      })
-      .optional(),
+    url: AnyHttpUrl.optional().describe(
+      "The API server. Without it, the runner's own cluster and service account.",
+    ),
+    token: SecretSource.optional(),
     caFile: z.string().min(1).optional(),
     namespace: z.string().regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'must be the name of a namespace'),
     image,

@@ -47,7 +47,10 @@ export function refuseDuplicateNames(tools: readonly { name: string }[], context
   });
 }
 
-export const ToolDeclarations = z.array(ToolDeclaration).max(512).superRefine(refuseDuplicateNames);
+export const ToolDeclarations = z
+  .array(ToolDeclaration)
+  .max(limits.toolsetTools)
+  .superRefine(refuseDuplicateNames);
 
 /** A tool as models and `tools.list` see it, under its full name. */
 export const ToolSummary = z.object({
