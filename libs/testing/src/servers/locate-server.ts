@@ -3,14 +3,12 @@ import { bubblewrapProgram } from './install/bubblewrap-program.js';
 import { deploymentProgram, promtoolProgram } from './install/deployment-programs.js';
 import { jaegerProgram } from './install/jaeger-program.js';
 import { llamaProgram } from './install/llama-program.js';
-import { mongodbProgram } from './install/mongodb-program.js';
 import { natsCliProgram } from './install/nats-cli-program.js';
 import { natsProgram } from './install/nats-program.js';
 import { neo4jProgram } from './install/neo4j-program.js';
 import { postgresProgram } from './install/postgres-program.js';
 import { natsPythonProgram, qdrantPythonProgram, synadiaPythonProgram } from './install/python-program.js';
-import { redisProgram } from './install/redis-program.js';
-import { seaweedProgram } from './install/seaweed-program.js';
+import { mongodbProgram, redisProgram, seaweedProgram } from './install/store-programs.js';
 import { systemProgram } from './install/system-program.js';
 
 const forDeployment = (name: string) => ({ obtain: deploymentProgram(name), advice: 'Install micromamba.' });

@@ -4,7 +4,7 @@ import { runProcess } from '../managed-process.js';
 import { unprivilegedUser } from '../unprivileged-user.js';
 import { installFromCondaForge } from './conda.js';
 import { firstSuitable, programsNamed } from './find-program.js';
-import { serversFolderFor } from './postgres-program.js';
+import { serversFolderFor } from './servers-folder-for.js';
 
 const version = '0.11.1';
 

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { lstat, mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { unprivilegedUser, userMay } from '../unprivileged-user.js';
+import { unprivilegedUser } from '../unprivileged-user.js';
 import { installFromCondaForge } from './conda.js';
 import { firstSuitable, programsNamed } from './find-program.js';
-import { serversFolder } from './install-once.js';
+import { serversFolderFor } from './servers-folder-for.js';
 
 const version = '18.6';
 const pgvectorVersion = '0.8.1';
@@ -31,21 +30,6 @@ function packagedFolders(): string[] {
       .reverse()
       .map((name) => join(parent, name, 'bin')),
   );
-}
-
-/** For root, when the checkout is closed to the user that the server runs as. */
-async function folderOpenToAll(): Promise<string> {
-  const folder = '/var/tmp/ferrule-servers';
-  await mkdir(folder, { recursive: true, mode: 0o755 });
-  const found = await lstat(folder);
-  if (!found.isDirectory() || found.uid !== 0) throw new Error(`${folder} is not a directory of root's`);
-  return folder;
-}
-
-/** Where to install a program that this user must be able to run. */
-export async function serversFolderFor(user: Parameters<typeof userMay>[0]): Promise<string> {
-  await mkdir(serversFolder(), { recursive: true });
-  return (await userMay(user, '-x', serversFolder())) ? serversFolder() : folderOpenToAll();
 }
 
 export async function postgresProgram(): Promise<string> {
