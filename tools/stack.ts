@@ -1,20 +1,12 @@
 // `npm run stack`: real NATS, PostgreSQL and Redis, and one process for each service. Its data lasts until it is stopped.
 import { defaultPort, messageOf } from '@ferrule/contracts';
-import { Stack, startRedis } from '@ferrule/testing';
-import { once } from 'node:events';
+import { canListen, Stack, startRedis } from '@ferrule/testing';
 import { cp } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 
 /** The usual port if it is free, and otherwise none, which means any. */
 async function ifFree(port: number): Promise<number | undefined> {
-  const probe = createServer().listen(port, '127.0.0.1');
-  const free = await once(probe, 'listening').then(
-    () => true,
-    () => false,
-  );
-  await new Promise((done) => probe.close(done));
-  return free ? port : undefined;
+  return (await canListen(port)) ? port : undefined;
 }
 
 const { FERRULE_PORT, FERRULE_CONFIG, FERRULE_MODEL, FERRULE_LOG_LEVEL } = process.env;

@@ -3,7 +3,7 @@ import { messageOf } from '@ferrule/contracts';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
-import { count } from '../count-option.js';
+import { count } from '../../apps/cli/src/declare.js';
 import { chartOf } from './chart.js';
 import { type ContestantName, contestants } from './contestants.js';
 import { lineOf, mediansOf, tableOf } from './report.js';

@@ -15,6 +15,12 @@ export function median(values: number[]): number {
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
+/** The sample that has this share of the others below it, rounded. A share of 1 gives the largest. */
+export function quantile(samples: readonly number[], share: number, digits = 1): number {
+  const rank = Math.min(Math.floor(samples.length * share), samples.length - 1);
+  return Number((samples.toSorted((a, b) => a - b)[rank] ?? NaN).toFixed(digits));
+}
+
 /** Each figure's median, rounded as it is shown. */
 export function mediansOf(rounds: Figures[]): Figures {
   const entries = fields.map((field) => [

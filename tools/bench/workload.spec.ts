@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { drive, StepTimer, turns } from './drivers/workload.mjs';
-import { mediansOf } from './report.js';
+import { mediansOf, quantile } from './report.js';
 import { growthOf } from './soak/growth.js';
 
 const load = { concurrency: 3, seconds: 0 };
@@ -22,6 +22,11 @@ describe('the benchmark', () => {
     await expect(drive(agent(turns - 1), load)).rejects.toThrow('3 runs made 27 echo calls, not 30');
     const wrong = agent(turns, () => 'other');
     await expect(drive(wrong, load)).rejects.toThrow('A run answered "other"');
+  });
+
+  it('takes a quantile by rank, whatever the order', () => {
+    const samples = Array.from({ length: 200 }, (_, index) => 199.04 - index);
+    expect([0.5, 0.95, 1].map((share) => quantile(samples, share))).toEqual([100, 190, 199]);
   });
 
   it('times a step within one run, also when runs interleave', () => {

@@ -1,6 +1,6 @@
 // `npm run chaos`: runs with side effects and approvals, while services and servers fail. Exits with 1 on a breach.
 import { Command } from 'commander';
-import { count } from '../count-option.js';
+import { count } from '../../apps/cli/src/declare.js';
 import { runChaos } from './run-chaos.js';
 
 const options = new Command('npm run chaos --')

@@ -1,5 +1,5 @@
 export { eventually } from './servers/eventually.js';
-export { freePort, retryOnTakenPort } from './servers/free-port.js';
+export { canListen, freePort, retryOnTakenPort } from './servers/free-port.js';
 export * from './servers/kubernetes.js';
 export * from './servers/locate-server.js';
 export * from './servers/managed-process.js';

@@ -2,6 +2,7 @@ import { connect } from '@ferrule/sdk';
 import { runProcess } from '@ferrule/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { quantile } from '../report.js';
 import { applyAgent, type Scenario, startStack } from './scenario.js';
 
 /** The limits of the flooding tenants, in runs a second. */
@@ -22,9 +23,7 @@ async function atRate(perSecond: number, work: () => Promise<unknown>): Promise<
 }
 
 function percentilesOf(times: number[]): { p50Ms: number; p95Ms: number } {
-  const sorted = times.toSorted((a, b) => a - b);
-  const at = (share: number) => Number((sorted[Math.floor(sorted.length * share)] ?? NaN).toFixed(1));
-  return { p50Ms: at(0.5), p95Ms: at(0.95) };
+  return { p50Ms: quantile(times, 0.5), p95Ms: quantile(times, 0.95) };
 }
 
 /** One tenant's time from request to result over HTTP: alone, and beside a tenant that sends ten times its limit. */

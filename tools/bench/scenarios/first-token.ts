@@ -6,15 +6,15 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quantile } from '../report.js';
 import { startSpanSink } from '../span-sink.js';
 import { applyAgent, type Scenario, startStack } from './scenario.js';
 
 const [warmUps, samples] = [300, 500];
 
 function quantiles(times: number[]): { p50Ms: number; p95Ms: number } {
-  const sorted = times.slice(warmUps).sort((a, b) => a - b);
-  const at = (share: number) => Number(sorted[Math.floor(sorted.length * share)]?.toFixed(2));
-  return { p50Ms: at(0.5), p95Ms: at(0.95) };
+  const warm = times.slice(warmUps);
+  return { p50Ms: quantile(warm, 0.5, 2), p95Ms: quantile(warm, 0.95, 2) };
 }
 
 /** From sending `runs.start` on NATS to the first delta, in turns with asking the model directly. */

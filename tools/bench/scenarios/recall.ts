@@ -1,5 +1,6 @@
 import { serviceNames } from '@ferrule/contracts';
 import { startEmbeddingServer } from '@ferrule/testing';
+import { quantile } from '../report.js';
 import { repeat, type Scenario, startStack } from './scenario.js';
 import { SyntheticCorpus } from './synthetic-corpus.js';
 
@@ -51,8 +52,7 @@ export const recall: Scenario = async (cleanUp) => {
     times.push(performance.now() - askedAt);
     if (degraded || items.length === 0) throw new Error('A search was degraded, or found nothing.');
   }
-  const sorted = times.slice(warmUps).sort((a, b) => a - b);
-  const at = (share: number) => Number(sorted[timedQueries * share]?.toFixed(1));
+  const at = (share: number) => quantile(times.slice(warmUps), share);
   return {
     memories: users * memoriesEach,
     users,

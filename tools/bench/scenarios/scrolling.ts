@@ -1,5 +1,6 @@
 import { requireServer } from '@ferrule/testing';
 import { chromium } from 'playwright-core';
+import { quantile } from '../report.js';
 import { applyAgent, type Scenario, startStack } from './scenario.js';
 
 const steps = 1000;
@@ -38,7 +39,7 @@ export const scrolling: Scenario = async (cleanUp) => {
   await page.goto(`${stack.url}/console/runs/${id}#key=${stack.apiKey}`);
   await page.getByText(/^2,00\d spans/).waitFor();
   const openedMs = Math.round(performance.now() - startedAt);
-  const gaps = (await page.evaluate<number[]>(scrollThrough)).sort((a, b) => a - b);
-  const at = (share: number) => Number(gaps[Math.floor((gaps.length - 1) * share)]?.toFixed(1));
+  const gaps = await page.evaluate<number[]>(scrollThrough);
+  const at = (share: number) => quantile(gaps, share);
   return { openedMs, frames: gaps.length, frameP50Ms: at(0.5), frameP95Ms: at(0.95), longestFrameMs: at(1) };
 };

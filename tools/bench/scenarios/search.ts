@@ -3,6 +3,7 @@ import { encodeVector, type Hit, type Labels, serviceNames } from '@ferrule/cont
 import { Stack } from '@ferrule/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { quantile } from '../report.js';
 import { repeat, type Scenario } from './scenario.js';
 import { type Sample, SyntheticCorpus } from './synthetic-corpus.js';
 
@@ -19,8 +20,6 @@ const modes: Record<string, { text?: true; vector?: true; filter?: Labels }> = {
   hybridInHalf: { text: true, vector: true, filter: { half: 0 } },
   hybridInOneDocument: { text: true, vector: true, filter: { document: 1 } },
 };
-
-const rounded = (value = NaN): number => Number(value.toFixed(1));
 
 async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const startedAt = performance.now();
@@ -80,18 +79,15 @@ async function measure(client: ServiceClient, database: pg.Client, size: number)
   const figures: Record<string, unknown> = {
     chunks: size,
     chunksWrittenPerSecond: Math.round(size / loadSeconds),
-    settleSeconds: rounded(settleSeconds),
+    settleSeconds: Number(settleSeconds.toFixed(1)),
   };
   for (const [name, mode] of Object.entries(modes)) {
     console.error(JSON.stringify(figures));
     const times: number[] = [];
     for (const query of Array.from({ length: warmUps + timedQueries }, () => corpus.query()))
       times.push(1000 * (await secondsOf(() => search(query, mode))));
-    const sorted = times.slice(warmUps).sort((a, b) => a - b);
-    figures[name] = {
-      p50Ms: rounded(sorted[timedQueries * 0.5]),
-      p95Ms: rounded(sorted[timedQueries * 0.95]),
-    };
+    const warm = times.slice(warmUps);
+    figures[name] = { p50Ms: quantile(warm, 0.5), p95Ms: quantile(warm, 0.95) };
   }
   let recalled = 0;
   await repeat(recallQueries, 1, async () => {

@@ -1,4 +1,5 @@
 import type { RunStatus } from '@ferrule/contracts';
+import { quantile } from '../report.js';
 import { reportsMemory, settledMemory } from './memory.js';
 import { applyAgent, repeat, type Scenario, startStack } from './scenario.js';
 
@@ -26,7 +27,7 @@ export const waiting: Scenario = async (cleanUp) => {
     const startedAt = performance.now();
     await repeat(5000, 64, () => run('free', 'completed'));
     const runsPerSecond = Math.round(5_000_000 / (performance.now() - startedAt));
-    const runP50Ms = Number(times.sort((a, b) => a - b)[500]?.toFixed(1));
+    const runP50Ms = quantile(times, 0.5);
     return { runP50Ms, runsPerSecond, ...(await settledMemory(orchestrator)) };
   }
 

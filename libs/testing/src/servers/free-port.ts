@@ -6,7 +6,7 @@ import { messageOf } from '@ferrule/contracts';
 const [lowestPort, highestPort] = [12_000, 32_000];
 const handedOut = new Set<number>();
 
-function canListen(port: number): Promise<boolean> {
+export function canListen(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer();
     server.once('error', () => resolve(false));

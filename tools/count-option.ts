@@ -1,6 +1,0 @@
-import { InvalidArgumentError } from 'commander';
-
-export function count(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
-}
