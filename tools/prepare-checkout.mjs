@@ -77,7 +77,15 @@ export function buildIfNeeded() {
   const examples = readdirSync(join(root, 'examples/browser')).map((file) => join('examples/browser', file));
   unlessDone(
     'dist/.built',
-    [...sources, ...scripts, ...examples, 'package-lock.json', 'tsconfig.base.json', 'tools/build.mjs'],
+    [
+      ...sources,
+      ...scripts,
+      ...examples,
+      'package-lock.json',
+      'tsconfig.base.json',
+      'tsconfig.build.json',
+      'tools/build.mjs',
+    ],
     () => {
       console.error('Building…');
       run(process.execPath, ['tools/build.mjs']);
