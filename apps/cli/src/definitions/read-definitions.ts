@@ -9,7 +9,7 @@ import {
   type SourceDefinition,
 } from '@ferrule/service/settings';
 import { normalize } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { readStandardInput } from '../terminal/standard-input.js';
 
 /**
  * Reads and checks files, folders and `-` (standard input). Throws one error with every problem, by file, line
@@ -23,7 +23,7 @@ export async function readDefinitions(
   const names = paths.flatMap((path) => (path === '-' ? [path] : filesIn(normalize(path), isDefinitionFile)));
   const files = [...new Set(names)].map((name) =>
     name === '-'
-      ? { name: 'standard input', read: () => buffer(process.stdin) }
+      ? { name: 'standard input', read: readStandardInput }
       : { name, read: () => readNamedFile(name, limits.yamlFileBytes) },
   );
   const { definitions, problems } = await parseDefinitionFiles(files, (definition) =>

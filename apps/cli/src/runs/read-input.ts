@@ -2,7 +2,7 @@ import { type BlobReference, FerruleError, limits, pictureOf } from '@ferrule/co
 import type { FerruleClient } from '@ferrule/sdk';
 import { decodeText, readNamedFile } from '@ferrule/service/settings';
 import { basename, extname } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { textOf } from '../terminal/values.js';
 
 const binaryTypes = new Map([
   ['.png', 'image/png'],
@@ -18,7 +18,7 @@ const binaryTypes = new Map([
 /** The words given, or else standard input. */
 export async function readInput(words: string[], mayBeEmpty = false): Promise<string> {
   const fromPipe = words.length === 0 ? !process.stdin.isTTY : words.join() === '-';
-  const input = fromPipe ? decodeText(await buffer(process.stdin), 'standard input') : words.join(' ');
+  const input = fromPipe ? await textOf('-') : words.join(' ');
   if (input.trim() === '' && !mayBeEmpty)
     throw new FerruleError('invalid', 'There is no input. Give it after the name, or pipe it in.');
   return input;

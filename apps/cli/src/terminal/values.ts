@@ -1,11 +1,11 @@
 import { FerruleError, isJsonObject, type Json, type JsonObject, parseJson } from '@ferrule/contracts';
 import { decodeText, readNamedFile } from '@ferrule/service/settings';
-import { buffer } from 'node:stream/consumers';
+import { mostTextBytes, readStandardInput } from './standard-input.js';
 
 /** The word itself, the text of `@FILE`, or standard input for `-`. */
 export async function textOf(word: string): Promise<string> {
-  if (word === '-') return decodeText(await buffer(process.stdin), 'standard input');
-  return word.startsWith('@') ? decodeText(readNamedFile(word.slice(1)), word.slice(1)) : word;
+  if (word === '-') return decodeText(await readStandardInput(), 'standard input');
+  return word.startsWith('@') ? decodeText(readNamedFile(word.slice(1), mostTextBytes), word.slice(1)) : word;
 }
 
 export function parseObject(text: string, what: string): JsonObject {
