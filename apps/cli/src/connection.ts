@@ -10,14 +10,17 @@ export interface ConnectionFlags {
   json?: boolean;
 }
 
+const isOnLoopback = (url: string) =>
+  URL.canParse(url) && ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname);
+
 /** Flags, then the environment, then what a `ferrule dev` left in its data directory. */
 export function connectionOf(flags: ConnectionFlags): ConnectOptions & { isConfigured: boolean } {
   const { FERRULE_URL, FERRULE_API_KEY, FERRULE_TENANT, FERRULE_DATA_DIR } = process.env;
   const directory = new DataDirectory(flags.dataDir ?? (FERRULE_DATA_DIR || defaultDataDirectory));
   const configured = flags.url ?? (FERRULE_URL || directory.readUrl());
   const url = configured ?? `http://127.0.0.1:${defaultPort}`;
-  // The development key never leaves this machine.
-  const isLocal = /^\w+:\/\/([^/@]*@)?(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(\/|$)/.test(url);
+  // The development key never leaves this machine. NATS takes several servers, with commas.
+  const isLocal = url.split(',').every(isOnLoopback);
   return {
     url,
     isConfigured: configured !== undefined,
