@@ -7,7 +7,8 @@ export async function startNamed<Started>(
   start: (target: Pick<StartRun, 'agent' | 'workflow'>) => Promise<Started>,
 ): Promise<Started> {
   const [key] = word.includes('/') ? keysOf([word]) : [];
-  if (key?.kind === 'Toolset') throw new FerruleError('invalid', 'Only an agent or a workflow can be run.');
+  if (key && key.kind !== 'Agent' && key.kind !== 'Workflow')
+    throw new FerruleError('invalid', 'Only an agent or a workflow can be run.');
   if (key) return start(key.kind === 'Agent' ? { agent: key.name } : { workflow: key.name });
   // Starting is the way to ask, since a client's key may not read definitions.
   return start({ agent: word }).catch((error: unknown) => {
