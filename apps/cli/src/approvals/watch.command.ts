@@ -1,4 +1,4 @@
-import { type Approval, isRetryable, pause } from '@ferrule/contracts';
+import { type Approval, ignoreNotFound, isRetryable, pause } from '@ferrule/contracts';
 import type { FerruleClient } from '@ferrule/sdk';
 import { withClient } from '../connection.js';
 import { note, outputClosed, print } from '../terminal/output.js';
@@ -21,8 +21,9 @@ async function showNews(
     gone.delete(request.id);
   }
   for (const id of gone) {
-    const request = await client.call('approvals.get', { id });
-    announce(request, describeOutcome(request));
+    const request = await client.call('approvals.get', { id }).catch(ignoreNotFound);
+    if (request) announce(request, describeOutcome(request));
+    else note(`${id} was erased.`, 'dim');
     known.delete(id);
   }
 }
