@@ -40,6 +40,7 @@ export class Turns {
       const timer = setTimeout(giveUp, this.patienceMs);
       signal.addEventListener('abort', giveUp);
       this.waiting.add(take);
+      if (signal.aborted) giveUp();
     });
   }
 }
