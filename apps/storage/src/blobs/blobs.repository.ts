@@ -43,6 +43,7 @@ function toReference({ id, media_type, name, size }: BlobRow): BlobReference {
   return { blob: id, mediaType: media_type, size, ...(name !== null && { name }) };
 }
 
+const expiredAtOnce = 1000;
 const expiry = `CASE WHEN $6 OR NOT $5 THEN now() + interval '1 hour' END`;
 
 @Injectable()
@@ -91,11 +92,15 @@ export class BlobsRepository {
     await this.database.query('DELETE FROM storage.blobs WHERE tenant = $1 AND id = ANY($2)', [tenant, ids]);
   }
 
-  async deleteExpired(): Promise<void> {
-    await this.database.query(
+  /** Deletes some, and tells whether there may be more. */
+  async deleteExpired(): Promise<boolean> {
+    const rows = await this.database.query(
       `DELETE FROM storage.blobs WHERE (tenant, id) IN (
-         SELECT tenant, id FROM storage.blobs WHERE expires_at < now() LIMIT 1000 FOR UPDATE SKIP LOCKED)`,
+         SELECT tenant, id FROM storage.blobs WHERE expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED)
+       RETURNING 1`,
+      [expiredAtOnce],
     );
+    return rows.length === expiredAtOnce;
   }
 
   private addPart(

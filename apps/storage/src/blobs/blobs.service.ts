@@ -36,7 +36,9 @@ export class BlobsService implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly objects: BlobObjects,
     log: Log,
   ) {
-    this.expiry = new RepeatingJob('Deleting expired blobs', 60_000, log, () => repository.deleteExpired());
+    this.expiry = new RepeatingJob('Deleting expired blobs', 60_000, log, async () => {
+      if (await repository.deleteExpired()) this.expiry.trigger();
+    });
   }
 
   onApplicationBootstrap(): void {
