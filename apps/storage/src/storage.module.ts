@@ -21,7 +21,7 @@ import { searchIndexProviders } from './search-index/search-index.providers.js';
 import { BlobImport } from './transfer/blob-import.js';
 import { DefinitionTransfer } from './transfer/definition-transfer.js';
 import { TransferController } from './transfer/transfer.controller.js';
-import { VersionsRepository } from './transfer/versions.repository.js';
+import { DefinitionHistoryRepository } from './transfer/definition-history.repository.js';
 
 @Module({
   controllers: [
@@ -45,7 +45,7 @@ import { VersionsRepository } from './transfer/versions.repository.js';
     KeysRepository,
     KeysService,
     ...searchIndexProviders,
-    ...[BlobObjects, DoubtsRepository, BlobImport, DefinitionTransfer, VersionsRepository],
+    ...[BlobObjects, DoubtsRepository, BlobImport, DefinitionTransfer, DefinitionHistoryRepository],
   ],
 })
 export class StorageModule {}

@@ -1,4 +1,4 @@
-import { type Labels, sha256 } from '@ferrule/contracts';
+import { sha256 } from '@ferrule/contracts';
 
 const mostTokensInName = 32;
 const mostTokensInQuery = 256;
@@ -46,11 +46,4 @@ export function keysWithin(graph: string, query: string): string[] {
     for (let end = length; end <= tokens.length; end++) names.add(tokens.slice(end - length, end).join(' '));
   }
   return [...names].map((name) => digest(graph, name));
-}
-
-/** For each field, a label per value. */
-export function labelKeys(graph: string, fields: Labels = {}): string[][] {
-  return Object.entries(fields).map(([field, values]) =>
-    [values].flat().map((value) => digest(graph, field, String(value))),
-  );
 }

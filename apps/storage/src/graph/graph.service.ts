@@ -1,7 +1,8 @@
 import type { ReplyOf, ValidRequest } from '@ferrule/contracts';
 import { Injectable } from '@nestjs/common';
+import { labelsOf } from '../labels.js';
 import { factsOf } from './document-facts.js';
-import { documentKey, graphKey, keysWithin, labelKeys } from './graph-keys.js';
+import { documentKey, graphKey, keysWithin } from './graph-keys.js';
 import { GraphRepository } from './graph.repository.js';
 import { Neo4jCopy } from './neo4j/neo4j-copy.js';
 import { searchGraph, type GraphHit, type GraphView } from './search-graph.js';
@@ -21,7 +22,7 @@ export class GraphService {
       graph,
       documentId,
       version,
-      labels: labelKeys(graph, request.metadata).flat(),
+      labels: labelsOf(graph, request.metadata).flat(),
       facts: factsOf(graph, request.chunks),
     });
     if (changed) this.neo4j.changed();
@@ -30,7 +31,7 @@ export class GraphService {
   async search(tenant: string, request: ValidRequest<'graph.search'>): Promise<GraphHit[]> {
     const graph = graphKey(tenant, request.collection);
     const candidates = keysWithin(graph, request.query);
-    const filter = labelKeys(graph, request.filter);
+    const filter = labelsOf(graph, request.filter);
     const search = (view: GraphView): Promise<GraphHit[]> => searchGraph(view, candidates, request.limit);
     return (await this.neo4j.read(graph, filter, search)) ?? this.repository.read(filter, search);
   }

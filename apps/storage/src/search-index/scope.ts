@@ -1,4 +1,3 @@
-import { type Labels, sha256 } from '@ferrule/contracts';
 import type { Sql } from '@ferrule/database';
 
 /** What a search may find. */
@@ -10,14 +9,6 @@ export interface Scope {
 }
 
 const mostListedChunks = 3000;
-
-/** For each field, a label per value. Labels are hex digests, which differ between collections. */
-export function labelsOf(collection: number, fields: Labels = {}): string[][] {
-  const digest = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 32);
-  return Object.entries(fields).map(([field, values]) =>
-    [values].flat().map((value) => digest(collection, field, String(value))),
-  );
-}
 
 /** A condition on a row of `index_versions`. It holds only our own digests. */
 function passes({ filter }: Scope): string {

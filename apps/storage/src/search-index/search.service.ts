@@ -2,11 +2,12 @@ import { FerruleError, type ValidRequest } from '@ferrule/contracts';
 import { Database, type Sql } from '@ferrule/database';
 import { analyzerFor, fuse } from '@ferrule/retrieval';
 import { Injectable } from '@nestjs/common';
+import { labelsOf } from '../labels.js';
 import type { Ranked } from './chunks.repository.js';
 import { checkDimensions, CollectionsRepository } from './collections.repository.js';
 import { bestMatches, readPostings, scoreKeywords } from './keywords/score-keywords.js';
 import { bestFirst } from './keywords/score-table.js';
-import { labelsOf, narrowScope } from './scope.js';
+import { narrowScope } from './scope.js';
 import { type Nearest, VectorIndex } from './vectors/vector-index.js';
 import { parseVector } from './vectors/vector-rows.js';
 

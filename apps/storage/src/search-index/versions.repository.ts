@@ -1,8 +1,8 @@
 import { FerruleError, type ValidRequest } from '@ferrule/contracts';
 import { Database, type Sql } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
+import { labelsOf } from '../labels.js';
 import { documentKey, type Space } from './collections.repository.js';
-import { labelsOf } from './scope.js';
 import { VectorIndex } from './vectors/vector-index.js';
 import { insertVectors } from './vectors/vector-rows.js';
 

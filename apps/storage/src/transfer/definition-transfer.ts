@@ -20,7 +20,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { DefinitionsRepository } from '../definitions/definitions.repository.js';
 import { DefinitionsService } from '../definitions/definitions.service.js';
-import { VersionsRepository } from './versions.repository.js';
+import { DefinitionHistoryRepository } from './definition-history.repository.js';
 
 const Version = z.object({
   version: z.int32().positive(),
@@ -49,7 +49,7 @@ type DefinitionRecord = z.infer<typeof DefinitionRecord>;
 @Injectable()
 export class DefinitionTransfer {
   constructor(
-    private readonly versions: VersionsRepository,
+    private readonly versions: DefinitionHistoryRepository,
     private readonly repository: DefinitionsRepository,
     private readonly definitions: DefinitionsService,
     private readonly services: ServiceClient,

@@ -1,4 +1,4 @@
-import { FerruleError, messageOf } from '@ferrule/contracts';
+import { FerruleError, messageOf, within } from '@ferrule/contracts';
 import type { Driver } from 'neo4j-driver';
 
 export type Cypher = <Row>(text: string, parameters?: Record<string, unknown>) => Promise<Row[]>;
@@ -56,18 +56,12 @@ export class Neo4jConnection {
         await session.close();
       }
     };
-    // A frozen server does not enforce its own time-out.
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`no answer in ${timeout / 1000} s`)), timeout);
-    });
     try {
-      return await Promise.race([attempt(), late]);
+      // A frozen server does not enforce its own time-out.
+      return await within(timeout, `no answer in ${timeout / 1000} s`, attempt());
     } catch (error) {
       this.constrained = false;
       throw new FerruleError('unavailable', `Neo4j (NEO4J_URL) failed: ${messageOf(error)}`);
-    } finally {
-      clearTimeout(timer);
     }
   }
 

@@ -1,8 +1,15 @@
-import { type DefinitionKind, limits, sha256, type StoredDefinition } from '@ferrule/contracts';
+import {
+  type DefinitionKind,
+  definitionKinds,
+  limits,
+  sha256,
+  type StoredDefinition,
+} from '@ferrule/contracts';
 import { Database, type Sql } from '@ferrule/database';
+import { neededFirst } from '@ferrule/service/settings';
 import { Injectable } from '@nestjs/common';
 
-export interface DefinitionKey {
+interface DefinitionKey {
   tenant: string;
   kind: DefinitionKind;
   name: string;
@@ -16,15 +23,7 @@ interface Head {
 }
 
 /** What a definition refers to comes before it. */
-const kindsInOrder: readonly DefinitionKind[] = [
-  'Toolset',
-  'Corpus',
-  'Channel',
-  'Agent',
-  'Workflow',
-  'Schedule',
-  'Sensor',
-];
+const kindsInOrder = definitionKinds.toSorted((a, b) => neededFirst({ kind: a }, { kind: b }));
 const pinned = `kind IN ('Agent', 'Workflow')`;
 const theDefinition = 'tenant = $1 AND kind = $2 AND name = $3';
 
@@ -50,7 +49,7 @@ async function numbersOf(
 
 /** Definitions with their past, which nothing but an export reads and nothing but an import writes. */
 @Injectable()
-export class VersionsRepository {
+export class DefinitionHistoryRepository {
   constructor(private readonly database: Database) {}
 
   /** Deleted agents and workflows are among them, since runs pin those. */
