@@ -12,6 +12,9 @@ const wasm = ['../pdfium/pdfium.wasm', '../../../../node_modules/@hyzyla/pdfium/
 const longerSidePixels = 2000;
 const jpegQuality = 80;
 
+/** Programs that stamp or impose pages wrap them in a form, whose content the library does not list. */
+const mayBePicture = ({ type }: { type: string }): boolean => type === 'image' || type === 'form';
+
 let library: ReturnType<typeof PDFiumLibrary.init> | undefined;
 
 /** Draws pages as a viewer shows them. Those of one colour are left out, and so are `sparse` ones without a picture. */
@@ -26,7 +29,7 @@ export async function drawPages(
     const scans: Scan[] = [];
     for (const number of [...blank, ...sparse].sort((a, b) => a - b)) {
       const page = pdf.getPage(number - 1);
-      const isWanted = blank.includes(number) || [...page.objects()].some(({ type }) => type === 'image');
+      const isWanted = blank.includes(number) || [...page.objects()].some(mayBePicture);
       const { originalWidth, originalHeight } = page.getOriginalSize();
       // Only drawing closes a page, so one that is not wanted becomes a single pixel.
       const scale = (isWanted ? longerSidePixels : 1) / Math.max(originalWidth, originalHeight);

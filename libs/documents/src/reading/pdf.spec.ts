@@ -17,9 +17,10 @@ function pdf(pages, trailer = '') {
       'begincmap 1 begincodespacerange <0000> <ffff> endcodespacerange 3 beginbfchar <0001> <5047> <0002> <671f> <0003> <0000> endbfchar endcmap',
     ),
     ...pages.flatMap((page, at) => [
-      `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<${fonts}>>>>/Contents ${5 + at * 2} 0 R>>`,
+      `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<<${fonts}>>/XObject<</Scan ${4 + pages.length * 2} 0 R>>>>/Contents ${5 + at * 2} 0 R>>`,
       stream(page),
     ]),
+    stream(image, '/Subtype/Form/BBox[0 0 612 792]'),
   ];
   return Buffer.from(
     `%PDF-1.4\n${objects.map((body, at) => `${at + 1} 0 obj\n${body}\nendobj\n`).join('')}trailer\n<</Root 1 0 R${trailer}>>\n%%EOF`,
@@ -58,6 +59,11 @@ it('draws a scan that has a stamp, and no other page with text', async () => {
   expect((await readDocument(file, { mostScans: 1 })).warnings).toEqual([
     'Pages with almost no text, perhaps scanned: 1, 2.',
   ]);
+});
+
+it('draws a stamped scan whose picture lies in a form', async () => {
+  const file = pdf([`/Scan Do ${draw('(Received)')}`]);
+  expect(await readDocument(file, { mostScans: 1 })).toMatchObject({ scans: [{ page: 1 }] });
 });
 
 it('reads columns that are drawn line by line', async () => {

@@ -16,6 +16,14 @@ const textFormats = [
 ] as const;
 type TextType = (typeof textFormats)[number][0] | 'text/plain';
 
+/** The pixels of an uncompressed image can pass for text. */
+const imageSignatures = [
+  /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP)/s,
+  /^(II[*+]\0|MM\0[*+])/, // TIFF
+  /^BM.{12}[\f(48@l|]\0\0\0/s, // By the sizes that a BMP's header can have.
+  /^\0\0\0.(ftyp(avi[fs]|hei[cx]|mif1)|jP {2})/s, // AVIF, HEIC and JPEG 2000
+];
+
 /** Nearly every line has the same number of separators. In prose a space follows them, and in code they end or begin a line. */
 function looksTabular(text: string): boolean {
   const lines = text
@@ -95,7 +103,7 @@ async function read(bytes: Uint8Array, hints: ReadHints): Promise<ReadDocument> 
           'unsupported',
           'Older Office formats are not read. Save the file as DOCX, XLSX or PPTX.',
         );
-  if (/^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*)/s.test(head))
+  if (imageSignatures.some((signature) => signature.test(head)))
     throw new DocumentError('unsupported', 'The file is an image. Run OCR on it, and add the text.');
   if (head.startsWith('{\\rtf'))
     throw new DocumentError('unsupported', 'RTF is not read. Save the file as DOCX.');

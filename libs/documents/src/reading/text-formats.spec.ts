@@ -111,3 +111,12 @@ describe('text formats', () => {
     });
   });
 });
+
+it.each([
+  ['BMP', `BM6\xf9\x15\0\0\0\0\0\x36\0\0\0(\0\0\0`],
+  ['HEIC', '\0\0\0\x18ftypheic'],
+  ['JPEG 2000', '\0\0\0\fjP  '],
+])('refuses a white page in %s as an image', async (_format, header) => {
+  const bytes = Buffer.from(header.padEnd(20_000, '\xff'), 'latin1');
+  await expect(readDocument(bytes)).rejects.toThrow('The file is an image');
+});
