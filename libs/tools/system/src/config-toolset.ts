@@ -1,6 +1,7 @@
 import { type Configuration, isJsonObject, type Json, limits } from '@ferrule/contracts';
 import { defineTool, defineToolset, ToolError, type Toolset } from '@ferrule/sdk';
 import { z } from 'zod';
+import { seenBy } from './seen-by.js';
 
 export interface ConfigPorts {
   configuration: Configuration;
@@ -57,14 +58,7 @@ const fieldsOf = (value: Json | undefined): Record<string, Json> =>
   typeof value === 'object' && value !== null ? Object.fromEntries(Object.entries(value)) : {};
 const asJson = (value: object) => JSON.parse(JSON.stringify(value)) as Json;
 
-function hadBy<Entry extends { tenants?: string[] }>(tenant: string, entries: Record<string, Entry>) {
-  const own = Object.entries(entries).filter(([, { tenants }]) => tenants?.includes(tenant) ?? true);
-  return Object.fromEntries(
-    own.map(([name, entry]) => [name, { ...entry, tenants: entry.tenants && [tenant] }]),
-  );
-}
-
-/** `config_get` and `config_schema`. A tenant sees nothing of the others: not their entries, databases or servers. */
+/** `config_get` and `config_schema`. */
 export function configToolset({ configuration, schema, redact }: ConfigPorts): Toolset {
   const input = z.strictObject({
     path: z.string().max(500).default('').describe('Names with dots between, such as runs.lease.'),
@@ -76,14 +70,7 @@ export function configToolset({ configuration, schema, redact }: ConfigPorts): T
     effect: 'read',
     input,
     execute({ path }, { tenant }) {
-      const own = {
-        ...configuration,
-        tenants: { [tenant]: configuration.tenants[tenant] },
-        databases: hadBy(tenant, configuration.databases),
-        mcpServers: hadBy(tenant, configuration.mcpServers),
-        tools: { ...configuration.tools, systemTenants: [tenant] },
-      };
-      return follow(redacted(asJson(own), redact), path, fieldsOf);
+      return follow(redacted(asJson(seenBy(tenant, configuration)), redact), path, fieldsOf);
     },
   });
   const describe = defineTool({

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { configToolset, Sampler, systemToolset } from './index.js';
+import { seenBy } from './seen-by.js';
 
 const call = async ({ tools }, name, input = {}) =>
   (await tools.find((tool) => tool.name === name).run(input, { tenant: 'default' })).content;
@@ -51,11 +52,23 @@ it("shows the configuration without secrets or other tenants, and a field's sche
     },
     tools: { systemTenants: ['default', 'hush'] },
     tenants: { hush: {} },
+    operators: ['hush'],
+    oidc: [
+      { issuer: 'https://hush.example', audience: 'a', roles: {}, tenant: 'hush' },
+      { issuer: 'https://id.example', audience: 'a', roles: {}, tenants: { us: 'default', them: 'hush' } },
+    ],
   });
   const schema = z.toJSONSchema(Configuration, { io: 'input', unrepresentable: 'any' });
   const config = configToolset({ configuration, schema, redact: (text) => text });
   expect(JSON.stringify(await call(config, 'get'))).toMatch(/^(?!.*hush).*git-server/);
+  expect(await call(config, 'get', { path: 'oidc.0.tenants' })).toEqual({ us: 'default' });
   expect(await call(config, 'get', { path: 'runs.lease' })).toBe('6s');
   expect(await call(config, 'get', { path: 'runs.constructor' })).toContain('concurrency, lease');
   expect(await call(config, 'schema', { path: 'models.any.retries' })).toMatchObject({ default: 2 });
+});
+
+it("shows the default tenant's connectors to it alone", () => {
+  const configuration = Configuration.parse({ connectors: { images: {} } });
+  expect(seenBy('default', configuration)).toHaveProperty('connectors.images');
+  expect(seenBy('other', configuration)).not.toHaveProperty('connectors.images');
 });
