@@ -6,11 +6,11 @@ import {
   type SandboxConfiguration,
 } from '@ferrule/contracts';
 import { type ToolContext, ToolError, ToolOutput } from '@ferrule/sdk';
-import { posix } from 'node:path';
 import { startWithinMs } from '../sandbox.js';
 import { describeEnding } from './describe-ending.js';
 import { type Job, type JobSpec, mostArtifacts, mostFileBytes, windUpMs } from './job.js';
 import { type Jobs, queueForMs } from './jobs.js';
+import { mediaTypeOf } from './media-type.js';
 import { readWorkspaceFiles, type Workspace } from './workspace-files.js';
 
 /** What the tools work with. */
@@ -26,39 +26,6 @@ export interface Workshop {
 }
 
 const shownErrorBytes = 6000;
-const mediaTypes = new Map(
-  Object.entries({
-    png: 'image/png',
-    jpg: 'image/jpeg',
-    jpeg: 'image/jpeg',
-    gif: 'image/gif',
-    webp: 'image/webp',
-    svg: 'image/svg+xml',
-    pdf: 'application/pdf',
-    json: 'application/json',
-    zip: 'application/zip',
-    txt: 'text/plain',
-    md: 'text/markdown',
-    csv: 'text/csv',
-    html: 'text/html',
-    xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
-    docx: 'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
-  }),
-);
-const imageSignatures: Partial<Record<string, string>> = {
-  'image/png': '\x89PNG',
-  'image/jpeg': '\xff\xd8\xff',
-  'image/gif': 'GIF8',
-  'image/webp': 'RIFF',
-};
-
-/** A provider refuses a whole prompt for one image that is none, so a name alone does not make one. */
-function mediaTypeOf(name: string, data: Buffer): string {
-  const named = mediaTypes.get(posix.extname(name).slice(1).toLowerCase());
-  return named && data.toString('latin1', 0, 4).startsWith(imageSignatures[named] ?? '')
-    ? named
-    : 'application/octet-stream';
-}
 
 /** A tool's own time-out, which leaves the job's to name the cause. */
 export function callTimeout({ limits }: SandboxConfiguration): string {
