@@ -1,7 +1,7 @@
 import { FerruleError, type JsonObject } from '@ferrule/contracts';
 import type { ModelSettings } from './model-settings.js';
 
-type Target = Pick<ModelSettings, 'model' | 'baseUrl' | 'apiKey' | 'headers'>;
+export type Target = Pick<ModelSettings, 'model' | 'baseUrl' | 'apiKey' | 'headers'>;
 
 /** The base URL, with its path changed to that of the provider's operation. */
 export function endpointOf({ baseUrl = '', model }: Target, toPath: (base: string) => string): URL {

@@ -1,8 +1,9 @@
 import { FerruleError } from '@ferrule/contracts';
 import type { ChatModel } from '../chat-model.js';
-import { endpointOf, headersOf } from '../check-settings.js';
+import { headersOf } from '../check-settings.js';
 import type { ModelSettings } from '../model-settings.js';
 import { createCompletionsModel } from './chat-completions.js';
+import { azureEndpoint, isDated } from './endpoints.js';
 
 /** Earlier versions refuse `max_completion_tokens` and `stream_options`. */
 const firstModernVersion = '2024-09-01';
@@ -16,20 +17,11 @@ export function createAzureModel(settings: ModelSettings): ChatModel {
       `The Azure model ${model} needs a base URL: its resource's endpoint, such as https://NAME.openai.azure.com.`,
     );
   }
-  const dated = /^\d{4}-/.test(apiVersion);
-  const api = dated ? `deployments/${encodeURIComponent(model)}` : 'v1';
-  // The portal shows the endpoint alone, with /openai/v1, or with a deployment's whole path.
-  const endpoint = endpointOf(
-    settings,
-    (base) => `${base.replace(/\/openai(\/(v1|deployments)(\/.*)?)?$/, '')}/openai/${api}/chat/completions`,
-  );
-  if (apiVersion) endpoint.searchParams.set('api-version', apiVersion);
-  else endpoint.searchParams.delete('api-version');
 
-  const modern = !dated || apiVersion >= firstModernVersion;
+  const modern = !isDated(apiVersion) || apiVersion >= firstModernVersion;
   return createCompletionsModel(settings, {
     provider: 'azure.ai.openai',
-    endpoint,
+    endpoint: azureEndpoint(settings, 'chat/completions'),
     headers: headersOf(settings, 'api-key'),
     // A deployment's name does not tell whether it is a reasoning model, which refuses `max_tokens`.
     limitField: modern ? 'max_completion_tokens' : 'max_tokens',

@@ -1,8 +1,9 @@
 import { isJsonObject, type Json } from '@ferrule/contracts';
 import type { ChatModel } from '../chat-model.js';
-import { endpointOf, headersOf } from '../check-settings.js';
+import { headersOf } from '../check-settings.js';
 import type { ModelSettings } from '../model-settings.js';
 import { createCompletionsModel } from './chat-completions.js';
+import { completionsEndpoint } from './endpoints.js';
 
 function withBareImage(part: Json): Json {
   const url = isJsonObject(part) && isJsonObject(part.image_url) ? part.image_url.url : undefined;
@@ -26,12 +27,9 @@ function mendBody({ messages, temperature, ...body }: Record<string, unknown>): 
 
 /** Zhipu's GLM models, also at Z.ai. */
 export function createZhipuModel(settings: ModelSettings): ChatModel {
-  const { baseUrl = 'https://open.bigmodel.cn/api/paas/v4' } = settings;
   return createCompletionsModel(settings, {
     provider: 'zhipu',
-    endpoint: endpointOf({ ...settings, baseUrl }, (base) =>
-      base.replace(/(\/chat\/completions)?$/, '/chat/completions'),
-    ),
+    endpoint: completionsEndpoint(settings, 'https://open.bigmodel.cn/api/paas/v4'),
     headers: headersOf(settings, 'authorization', 'Bearer '),
     limitField: 'max_tokens',
     // Its last chunk has the usage unasked.

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ModelError } from '../../chat-model.js';
 import { endpointOf, headersOf } from '../../check-settings.js';
+import { azureEndpoint } from '../../openai/endpoints.js';
 import type { EmbeddingSettings } from '../embedder.js';
 
 export interface EmbeddingApi {
@@ -34,18 +35,12 @@ function openai(settings: EmbeddingSettings): EmbeddingApi {
 }
 
 function azure(settings: EmbeddingSettings): EmbeddingApi {
-  const { model, baseUrl, apiVersion = '' } = settings;
+  const { model, baseUrl } = settings;
   if (!baseUrl) {
     const example = 'https://NAME.openai.azure.com';
     throw new ModelError('rejected', `The Azure model ${model} needs a base URL, such as ${example}.`);
   }
-  const api = /^\d{4}-/.test(apiVersion) ? `deployments/${encodeURIComponent(model)}` : 'v1';
-  const endpoint = endpointOf(
-    settings,
-    (base) => `${base.replace(/\/openai(\/(v1|deployments)(\/.*)?)?$/, '')}/openai/${api}/embeddings`,
-  );
-  if (apiVersion) endpoint.searchParams.set('api-version', apiVersion);
-  else endpoint.searchParams.delete('api-version');
+  const endpoint = azureEndpoint(settings, 'embeddings');
   const batch = { texts: 256, tokens: 100_000 };
   return { ...openai(settings), endpoint, headers: headersOf(settings, 'api-key'), window: 8191, batch };
 }
