@@ -5,7 +5,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { serversMissing, startPostgres } from '@ferrule/testing';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { embeddedServer, GroupCommit, postgresServer, type Database, type DatabaseServer } from './index.js';
+import {
+  embeddedServer,
+  GroupCommit,
+  postgresServer,
+  textColumnsOf,
+  type Database,
+  type DatabaseServer,
+} from './index.js';
 
 const adapters = {
   async postgres() {
@@ -59,6 +66,18 @@ for (const name of ['postgres', 'embedded'] as const) {
       expect(await Promise.all([1, 2, 3].map(twice))).toEqual([[{ n: 2 }], [{ n: 4 }], [{ n: 6 }]]);
       expect(await database.query('SELECT 1 AS n; SELECT 2 AS n')).toEqual([{ n: 2 }]);
       expect(await database.ping()).toBe(true);
+    });
+
+    it('reads binary columns of text as they were given', async () => {
+      const rows = [
+        ['{"a":"\\"}', '漢字😀'],
+        ['', null],
+        ['NULL', undefined],
+      ];
+      const text = 'SELECT * FROM unnest($1::text[], $2::text[]) AS given(a, b)';
+      expect(await database.prepared('columns', text, textColumnsOf(rows))).toEqual(
+        rows.map(([a, b = null]) => ({ a, b })),
+      );
     });
 
     it('carries each type there and back', async () => {

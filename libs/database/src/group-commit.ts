@@ -17,7 +17,7 @@ interface Waiting<Item, Result> {
 }
 type ExclusiveWork = () => Promise<void>;
 
-/** Lets concurrent writers share a commit. One batch is in flight at a time, and order is kept. */
+/** Lets concurrent writers share a commit, or readers a query. One batch is in flight at a time, and order is kept. */
 export class GroupCommit<Item, Result> {
   private readonly queue: (Waiting<Item, Result> | ExclusiveWork)[] = [];
   private draining = false;

@@ -1,5 +1,5 @@
 export type { MigrationInterface, QueryRunner } from 'typeorm';
-export { columnsOf } from './columns-of.js';
+export { columnsOf, textColumnsOf } from './columns-of.js';
 export { Database, type Sql } from './database.js';
 export type { DatabaseServer, OpenOptions } from './database-server.js';
 export { embeddedServer } from './embedded/embedded-server.js';

@@ -19,10 +19,10 @@ import { EndRun, type Step } from '../executor/step.js';
 import { inputTextOf } from '../images/seen-input.js';
 import { failure, type View } from '../journal/entries.js';
 import { JournalRepository } from '../journal/journal.repository.js';
-import { Layout } from './layout.js';
+import { blocksOf, Layout } from './layout.js';
 import { type Past, readPast } from './session-past.js';
 import { summarise, type Summariser } from './summarise.js';
-import { assumedWindow, type Draft, tokensIn, toolTokens } from './tokens.js';
+import { assumedWindow, type Draft, messagesIn, tokensIn, toolTokens } from './tokens.js';
 
 export interface Prompt {
   spec: AgentSpec;
@@ -178,7 +178,7 @@ export class ContextAssembler {
       );
     }
 
-    const blocks = Object.values(layout.sections(choices, reserved)).flat();
+    const blocks = blocksOf(layout.sections(choices, reserved));
     const tools = !hasReadOn && layout.isCut(choices) ? [...offered.list, readOn] : offered.list;
     const view = { window, tools: tools.map(({ name }) => name), toolTokens: reserved, ...choices };
     const [tokens, least] = [
@@ -190,11 +190,7 @@ export class ContextAssembler {
       spec,
       tools,
       tokens,
-      messages: await this.withFiles(
-        step,
-        held,
-        blocks.flatMap(({ messages }) => messages),
-      ),
+      messages: await this.withFiles(step, held, messagesIn(blocks)),
       view: changesTo(view, state.view),
       smallerWindow: tokens > least && smaller >= smallestWindow ? smaller : undefined,
     };

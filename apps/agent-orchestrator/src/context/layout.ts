@@ -8,10 +8,13 @@ import { type Exchange, exchangesOf, notesOn } from './exchanges.js';
 import { hintBlock } from './hint-block.js';
 import { memoryBlock } from './memory-block.js';
 import type { Past, Turn } from './session-past.js';
-import { type Block, blockOf, budgetOf, tokensIn, tokensOf } from './tokens.js';
+import { type Block, blockOf, budgetOf, messagesIn, tokensIn, tokensOf } from './tokens.js';
 
 export type Sections = Record<SectionName, Block[]>;
 type Choices = Pick<View, 'recall' | 'summary' | 'folded' | 'images' | 'blind'>;
+
+/** In the prompt's order. */
+export const blocksOf = (sections: Sections): Block[] => ([] as Block[]).concat(...Object.values(sections));
 
 /** What must go for a prompt to fit. */
 export interface Relief {
@@ -40,7 +43,7 @@ export class Layout {
   readonly input: Block;
   private readonly resultTokens: number;
   private readonly history: (Turn & Block & { isCut: boolean })[];
-  private steps: Exchange[] = [];
+  private steps = { folded: 0, length: 0, exchanges: [] as Exchange[] };
   private readonly kept = new Map<string, { from: unknown; block: Block }>();
 
   constructor(
@@ -63,7 +66,7 @@ export class Layout {
       const blocks = [inputOf(turn.state), ...exchanges];
       return {
         ...turn,
-        messages: blocks.flatMap(({ messages }) => messages),
+        messages: messagesIn(blocks),
         tokens: tokensIn(blocks),
         reasons: blocks.flatMap(({ reasons }) => reasons),
         isCut: exchanges.some(({ isCut }) => isCut),
@@ -136,8 +139,7 @@ export class Layout {
     const sections = this.sections(choices, toolTokens);
     const turns = this.turnsAfter(this.summaryIn(choices));
     const overflows =
-      toolTokens + tokensIn(Object.values(sections).flat()) > this.budget ||
-      tokensIn(turns) > this.share('history');
+      toolTokens + tokensIn(blocksOf(sections)) > this.budget || tokensIn(turns) > this.share('history');
     if (!overflows && turns.length <= mostTurns) return undefined;
 
     const { summaries } = this.allowances(toolTokens);
@@ -180,12 +182,14 @@ export class Layout {
 
   private stepsFrom(folded: number): Exchange[] {
     const { messages } = this.state;
+    const { steps } = this;
+    if (steps.folded === folded && steps.length === messages.length) return steps.exchanges;
     // The last one may have been measured before a correction joined it.
-    const known = this.steps.filter(({ end }) => end > folded && messages[end]?.role === 'assistant');
-    return (this.steps = [
-      ...known,
-      ...exchangesOf(messages, this.resultTokens, known.at(-1)?.end ?? folded),
-    ]);
+    const isWhole = (end: number) => messages[end]?.role === 'assistant';
+    const known = steps.exchanges.filter(({ end }) => end > folded && isWhole(end));
+    const exchanges = known.concat(exchangesOf(messages, this.resultTokens, known.at(-1)?.end ?? folded));
+    this.steps = { folded, length: messages.length, exchanges };
+    return exchanges;
   }
 
   private keep(name: string, from: unknown, make: () => Block): Block {

@@ -44,6 +44,13 @@ export function blockOf(messages: Draft[], ...reasons: string[]): Block {
 
 export const tokensIn = (blocks: readonly Block[]): number => sum(blocks.map(({ tokens }) => tokens));
 
+/** Every step lists them all, and `flatMap` takes several times as long. */
+export function messagesIn(blocks: readonly Block[]): Draft[] {
+  const all: Draft[] = [];
+  for (const { messages } of blocks) for (const message of messages) all.push(message);
+  return all;
+}
+
 export function toolTokens(tools: readonly ToolSummary[]): number {
   // JSON's punctuation comes in runs, which tokenizers join.
   const textOf = ({ name, description, input }: ToolSummary) =>

@@ -10,10 +10,7 @@ import {
   tooLarge,
 } from '@ferrule/contracts';
 import type { Command } from '../programs/program.js';
-import type { Step, StepOutcome } from './step.js';
-
-/** A longer sleep is spent parked, not in memory. */
-const longestPauseMs = 2000;
+import { longestPauseMs, type Step, type StepOutcome } from './step.js';
 
 export type Chore = Extract<Command, { type: 'sleep' | 'load' | 'store' }>;
 

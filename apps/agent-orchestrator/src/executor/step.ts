@@ -15,6 +15,9 @@ export interface Step {
   lastAttempt?: ModelAttempt;
 }
 
+/** A longer sleep, or wait for a retry, is spent parked and not in memory. */
+export const longestPauseMs = 2000;
+
 export interface Pending {
   wait: Wait;
   /** When to ask again, in case no wake comes. Without it, only a wake ends the wait. */

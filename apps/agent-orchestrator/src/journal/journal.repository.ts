@@ -6,7 +6,7 @@ import {
   betweenFaultPoints,
   internalSubjects,
 } from '@ferrule/contracts';
-import { columnsOf, Database, GroupCommit, type Sql } from '@ferrule/database';
+import { columnsOf, Database, GroupCommit, type Sql, textColumnsOf } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 import type { Lease, Signals } from '../executor/lease.js';
 import type { RunSummary } from '../runs/run-view.js';
@@ -29,7 +29,11 @@ export interface Append {
 }
 
 /** An append as the statement's columns, serialised once however often it is tried. */
-type Row = readonly [key: string, epoch: number, ...rest: unknown[]];
+interface Row {
+  /** The entries, the summary, its usage and the result. */
+  json: [string | undefined, string, string, string | undefined];
+  plain: [key: string, epoch: number, ...rest: unknown[]];
+}
 
 export type RunKey = Pick<Lease['run'], 'tenant' | 'sessionId' | 'key'>;
 
@@ -38,17 +42,18 @@ const turnsAtOnce = 5;
 const appendAll = `
   WITH moved AS (
     UPDATE orchestrator.runs r
-    SET seq = b.next_seq, status = b.status, summary = b.summary, usage = b.usage, held = NOT b.releases, takeovers = 0,
+    SET seq = b.next_seq, status = b.status, summary = b.summary, usage = b.usage::jsonb, held = NOT b.releases, takeovers = 0,
         waits_for = b.queue, waiting_since = to_timestamp(b.waiting_since / 1000),
         seen_wakes = CASE WHEN b.queue LIKE 'resume:%' AND NOT r.cancel_requested THEN r.wakes ELSE coalesce(b.wakes, r.seen_wakes) END,
         due_at = CASE WHEN NOT b.releases THEN r.due_at
                       WHEN r.wakes > b.wakes AND (r.cancel_requested OR b.queue IS NULL OR b.queue NOT LIKE 'resume:%') THEN now()
                       ELSE now() + b.due_in_ms * interval '1 millisecond' END
-    FROM unnest($1::bigint[], $2::integer[], $3::integer[], $4::integer[], $5::text[], $6::text[], $7::text[],
-                $8::boolean[], $9::float8[], $10::integer[], $11::text[], $12::text[], $13::text[],
-                $14::jsonb[], $15::text[], $16::float8[], $17::boolean[])
-         AS b(key, epoch, seq, next_seq, entries, status, summary, releases, due_in_ms, wakes, subject, result, traceparent,
-              usage, queue, waiting_since, wakes_parent)
+    FROM unnest($1::text[], $2::text[], $3::text[], $4::text[],
+                $5::bigint[], $6::integer[], $7::integer[], $8::integer[], $9::text[], $10::boolean[], $11::float8[],
+                $12::integer[], $13::text[], $14::float8[], $15::text[], $16::text[], $17::boolean[])
+         AS b(entries, summary, usage, result,
+              key, epoch, seq, next_seq, status, releases, due_in_ms,
+              wakes, queue, waiting_since, subject, traceparent, wakes_parent)
     WHERE r.key = b.key AND r.epoch = b.epoch AND r.seq = b.seq AND r.held
     RETURNING r.key, r.tenant, r.seq, r.epoch, r.wakes, r.cancel_requested, b.entries, b.subject, b.result, b.traceparent,
               CASE WHEN b.wakes_parent THEN r.parent_id END AS parent_id),
@@ -63,21 +68,25 @@ const appendAll = `
   SELECT key, epoch, wakes, cancel_requested AS "cancelRequested" FROM moved`;
 
 function toRow({ lease, afterSeq, entries, status, summary, release, result, wakesParent }: Append): Row {
-  const text = entries.length > 0 ? JSON.stringify(entries) : null;
-  return [
-    lease.run.key,
-    lease.epoch,
-    ...[afterSeq, afterSeq + entries.length, text, status, JSON.stringify(summary)],
-    ...[
+  const text = entries.length > 0 ? JSON.stringify(entries) : undefined;
+  return {
+    json: [text, JSON.stringify(summary), JSON.stringify(summary.usage), result?.body],
+    plain: [
+      lease.run.key,
+      lease.epoch,
+      afterSeq,
+      afterSeq + entries.length,
+      status,
       release !== undefined,
       release?.dueInMs,
       release?.unlessWokenSince,
+      release?.queue,
+      release?.waitingSince,
       result?.subject,
-      result?.body,
       result?.traceparent,
+      wakesParent,
     ],
-    ...[JSON.stringify(summary.usage), release?.queue, release?.waitingSince, wakesParent],
-  ];
+  };
 }
 
 /** Every reader comes through here, so that none takes entries of a later format for what they are not. */
@@ -93,7 +102,7 @@ function entriesOf(rows: { id: string; format: number; entries: string }[]): Ent
 export class JournalRepository {
   private readonly appends = new GroupCommit((rows: Row[]) => this.write(rows), {
     maxWeight: 4 * 1024 * 1024,
-    weigh: (row) => (typeof row[4] === 'string' ? row[4].length : 0),
+    weigh: ({ json: [entries] }) => entries?.length ?? 0,
   });
 
   constructor(private readonly database: Database) {}
@@ -148,12 +157,15 @@ export class JournalRepository {
 
   private async write(rows: Row[], transaction?: Sql): Promise<(Signals | undefined)[]> {
     type Moved = Signals & { key: string; epoch: number };
-    const columns = columnsOf(rows);
+    const columns = [
+      ...textColumnsOf(rows.map(({ json }) => json)),
+      ...columnsOf(rows.map(({ plain }) => plain)),
+    ];
     const moved = await (transaction?.query<Moved>(appendAll, columns) ??
       this.database.prepared<Moved>('append', appendAll, columns));
     // A replica can hold a run anew while its stale hold still has an append in the same batch.
     const byHold = new Map(moved.map((signals) => [`${signals.key}/${signals.epoch}`, signals]));
-    return rows.map(([key, epoch]) => byHold.get(`${key}/${epoch}`));
+    return rows.map(({ plain: [key, epoch] }) => byHold.get(`${key}/${epoch}`));
   }
 
   private endTurn(row: Row, tenant: string, sessionId: string): Promise<Signals | undefined> {

@@ -3,14 +3,12 @@ import { type NamedModel, Settings } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
 import { PausedAgents } from '../agents/paused-agents.js';
 import type { GatherPrompt } from '../context/context-assembler.js';
-import type { Pending, Step, StepOutcome } from '../executor/step.js';
+import { longestPauseMs, type Pending, type Step, type StepOutcome } from '../executor/step.js';
 import { Spending } from '../fair-use/spending.js';
 import { ModelCalls } from './model-calls.js';
 import { type Candidate, candidatesFor, givesUpAt } from './model-choice.js';
 import { ModelLimiter } from './model-limiter.js';
 
-/** A longer wait for a retry is spent parked, not in memory. */
-const longestPauseMs = 2000;
 /** A run in a queue is woken. This is for a wake that was lost, and for noticing that it has waited too long. */
 const recheckQueueMs = 600_000;
 

@@ -2,7 +2,7 @@ import type { Price, Usage } from '@ferrule/contracts';
 import type { ChatReply, ChatRequest } from '@ferrule/models';
 import { costOf } from '@ferrule/service';
 
-function estimateTokens(value: unknown): number {
+function tokensByLength(value: unknown): number {
   return Math.ceil(
     JSON.stringify(value, (key, field: unknown) => (key === 'files' ? undefined : field)).length / 4,
   );
@@ -17,8 +17,8 @@ export function usageOf(
   if (!usage) {
     return {
       steps: 1,
-      inputTokens: estimateTokens([messages, tools]),
-      outputTokens: estimateTokens([parts, calls]),
+      inputTokens: tokensByLength([messages, tools]),
+      outputTokens: tokensByLength([parts, calls]),
       cachedInputTokens: 0,
       cost: null,
     };

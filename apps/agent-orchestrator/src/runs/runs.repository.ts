@@ -52,9 +52,16 @@ type RunRow = HeaderRow & {
   status: RunStatus;
   summary: string;
 };
+type Wanted = [tenant: string, id: string];
 type Placed = NewRun & Pick<Insertion, 'placement'>;
 
 const selectRuns = `SELECT ${headerColumns}, seq, fingerprint, wakes > seen_wakes AS woken, status, summary FROM orchestrator.runs`;
+
+/** The limit makes each a look-up in the index, whatever the planner believes about the table's size. */
+const findRuns = `
+  SELECT found.*, place::integer - 1 AS place
+  FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted(tenant, id, place),
+       LATERAL (${selectRuns} WHERE tenant = wanted.tenant AND id = wanted.id LIMIT 1) found`;
 
 /** Looks in the stored JSON, less the names of its fields. The parameter is text as JSON spells it. */
 const holdsText = (
@@ -143,6 +150,7 @@ export class RunsRepository {
   private readonly insertions = new GroupCommit((batch: Placed[]) => this.insertAll(batch), {
     maxItems: 64,
   });
+  private readonly lookUps = new GroupCommit((batch: Wanted[]) => this.findAll(batch), { maxItems: 64 });
 
   constructor(
     private readonly database: Database,
@@ -161,13 +169,9 @@ export class RunsRepository {
     });
   }
 
-  async find(tenant: string, id: string): Promise<StoredRun | undefined> {
-    const [row] = await this.database.prepared<RunRow>(
-      'find-run',
-      `${selectRuns} WHERE tenant = $1 AND id = $2`,
-      [tenant, id],
-    );
-    return row && toStored(row);
+  /** Shares a query with other callers, but never one that was sent before this call. */
+  find(tenant: string, id: string): Promise<StoredRun | undefined> {
+    return this.lookUps.add([tenant, id]);
   }
 
   /** Newest first, and one more than the limit if there is one. `lookedTo` is where a search for text stopped short. */
@@ -208,6 +212,16 @@ export class RunsRepository {
       return filter.allTenants ? { ...stored, run: { ...stored.run, tenant: row.tenant } } : stored;
     });
     return { found, lookedTo };
+  }
+
+  private async findAll(batch: Wanted[]): Promise<(StoredRun | undefined)[]> {
+    const rows = await this.database.prepared<RunRow & { place: number }>(
+      'find-runs',
+      findRuns,
+      columnsOf(batch),
+    );
+    const found = new Map(rows.map((row) => [row.place, toStored(row)]));
+    return batch.map((_, place) => found.get(place));
   }
 
   private async insertAll(batch: Placed[], transaction?: Sql): Promise<(Insertion | undefined)[]> {

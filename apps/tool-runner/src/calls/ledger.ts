@@ -1,5 +1,5 @@
 import { type Effect, type ToolResult } from '@ferrule/contracts';
-import { columnsOf, Database, GroupCommit } from '@ferrule/database';
+import { columnsOf, Database, GroupCommit, textColumnsOf } from '@ferrule/database';
 import { type FinishedSpan, Settings } from '@ferrule/service';
 import { Injectable } from '@nestjs/common';
 import { type Call, failed, type Outcome } from './call.js';
@@ -186,10 +186,10 @@ export class Ledger {
     // A claim that meets its own token is a repeat after an unanswered commit: nothing has been sent yet.
     const rows = await this.database.prepared<{ claim: string }>(
       'claim-calls',
-      `INSERT INTO tool_runner.calls AS c (tenant, call_id, run_id, tool, effect, claim, span, approved, review, arguments, claims, state, attempt, lease_until)
+      `INSERT INTO tool_runner.calls AS c (tenant, call_id, run_id, tool, effect, claim, span, arguments, approved, review, claims, state, attempt, lease_until)
        SELECT *, ARRAY[claim], 'claimed', 1, ${this.lease}
-       FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::boolean[], $9::boolean[], $10::text[])
-            AS b(tenant, call_id, run_id, tool, effect, claim, span, approved, review, arguments)
+       FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::boolean[], $10::boolean[])
+            AS b(tenant, call_id, run_id, tool, effect, claim, span, arguments, approved, review)
        ON CONFLICT (tenant, call_id) DO UPDATE
        SET state = 'claimed', effect = excluded.effect, claim = excluded.claim, span = excluded.span, lease_until = excluded.lease_until,
            handover = NULL, deadline = NULL, approved = excluded.approved, review = excluded.review, arguments = excluded.arguments,
@@ -197,22 +197,16 @@ export class Ledger {
        WHERE c.state IN ('asking', 'abandoned') AND NOT c.cancel_requested AND (excluded.approved OR NOT 'before' = ANY(c.slots))
           OR c.state = 'claimed' AND c.claim = excluded.claim
        RETURNING claim`,
-      columnsOf(
-        batch.map(({ call, effect, token, span, approved, reviewsResult }) => [
-          ...[
-            call.tenant,
-            call.callId,
-            call.runId,
-            call.tool,
-            effect,
-            token,
+      [
+        ...textColumnsOf(
+          batch.map(({ call, effect, token, span, reviewsResult }) => [
+            ...[call.tenant, call.callId, call.runId, call.tool, effect, token],
             span && JSON.stringify(span),
-            approved,
-            reviewsResult,
-          ],
-          effect === 'unsafe' || reviewsResult ? JSON.stringify(call.arguments) : null,
-        ]),
-      ),
+            effect === 'unsafe' || reviewsResult ? JSON.stringify(call.arguments) : null,
+          ]),
+        ),
+        ...columnsOf(batch.map(({ approved, reviewsResult }) => [approved, reviewsResult])),
+      ],
     );
     const won = new Set(rows.map(({ claim }) => claim));
     return batch.map(({ token }) => won.has(token));
@@ -232,7 +226,7 @@ export class Ledger {
        woken AS (${wakeAwaiting}),
        withdrawn AS (${withdrawing('slot', `'Its result has come after all.'`, 'slot = ANY(slots)')})
        SELECT claim, awaited FROM changed`,
-      columnsOf(
+      textColumnsOf(
         latest.map(([{ call, token }, outcome]) => [
           ...[call.tenant, call.callId, token, outcome.state],
           outcome.state === 'settled' ? JSON.stringify(outcome.result) : null,
