@@ -2,6 +2,7 @@ import { build } from 'esbuild';
 import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../prepare-checkout.mjs';
+import { forgetAnsweredRequests } from './nats-requests.mjs';
 import { readJson, sdkEntry, sourceOfAlias } from './project.mjs';
 import { sharedShapes } from './spreads.mjs';
 
@@ -110,7 +111,7 @@ export async function bundle() {
     platform: 'node',
     target: 'node20.19',
     external: Object.keys(readJson('package.json').dependencies),
-    plugins: [resolution, sharedShapes],
+    plugins: [resolution, sharedShapes, forgetAnsweredRequests],
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },

@@ -64,8 +64,12 @@ export class Steps {
     const { arrived } = this;
     this.arrived = [];
     this.hasNews = false;
-    for (const { key } of arrived) if (key !== undefined) this.underWay.delete(key);
-    return arrived.flatMap(({ facts }) => facts);
+    const taken: Fact[] = [];
+    for (const { key, facts } of arrived) {
+      if (key !== undefined) this.underWay.delete(key);
+      taken.push(...facts);
+    }
+    return taken;
   }
 
   /** Resolves when a step has come back, or `nudge` was called, since facts were last taken. */
@@ -80,7 +84,7 @@ export class Steps {
 
   /** Aborts every step. What comes back afterwards is of no account. */
   interrupt(): void {
-    this.interruption.abort();
+    if (!this.signal.aborted) this.interruption.abort();
     this.nudge();
   }
 }

@@ -11,9 +11,18 @@ function fit<Value extends Json>(value: Value): Value | string {
   return `${head}\n[Cut to fit the event.]`;
 }
 
+let latest = { second: NaN, text: '' };
+
+/** As `toISOString`, which is slow, and so is asked once a second. */
+function isoTime(at: number): string {
+  const second = Math.floor(at / 1000) * 1000;
+  if (second !== latest.second) latest = { second, text: new Date(second).toISOString().slice(0, -4) };
+  return `${latest.text}${String(Math.floor(at - second)).padStart(3, '0')}Z`;
+}
+
 /** The public event for a journal entry. */
 export function eventOf(runId: string, entry: Entry): RunEvent {
-  const head = { runId, seq: entry.seq, at: new Date(entry.at).toISOString() };
+  const head = { runId, seq: entry.seq, at: isoTime(entry.at) };
   switch (entry.type) {
     case 'created':
       return { ...head, type: 'queued', data: { input: fit(entry.input) } };

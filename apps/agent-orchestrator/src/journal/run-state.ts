@@ -211,7 +211,9 @@ export class RunState {
     const call = this.calls.get(callId);
     if (!call || !this.openCalls.delete(call))
       throw new Error(`The journal settles ${callId}, which is not open.`);
-    Object.assign(call, { result, settledAt: at, settledSeq: seq });
+    call.result = result;
+    call.settledAt = at;
+    call.settledSeq = seq;
     if (this.openCalls.size > 0) return;
     for (const { id, tool } of this.lastReply?.calls ?? []) {
       const { success = false, content = '', note } = this.calls.get(id)?.result ?? {};
