@@ -8,6 +8,7 @@ import {
   validate,
 } from '@ferrule/contracts';
 import { decodeText, encodingOf, readNamedFile } from '@ferrule/service/settings';
+import { constants } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import type { z } from 'zod';
 
@@ -30,7 +31,7 @@ async function* decoded(path: string): AsyncGenerator<string> {
     yield `${decoder?.decode() ?? ''}\n`;
   } catch (error) {
     // Read whole, the file fails again, with the cause and the line.
-    decodeText(readNamedFile(path), path);
+    decodeText(readNamedFile(path, constants.MAX_STRING_LENGTH), path);
     throw error;
   }
 }

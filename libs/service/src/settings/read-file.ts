@@ -1,5 +1,5 @@
-import { FerruleError, messageOf, tooLarge } from '@ferrule/contracts';
-import { readFileSync, statSync } from 'node:fs';
+import { describeBytes, FerruleError, limits, messageOf, tooLarge } from '@ferrule/contracts';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 const causes: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -8,16 +8,32 @@ const causes: Record<string, string> = {
   EACCES: 'permission denied',
 };
 
-/** Reads a file that a user named. Throws `invalid` in plain words. */
-export function readNamedFile(path: string, maxBytes = Infinity): Buffer {
+/** Counts what it reads, since a pipe or a device states no size and may never end. */
+function readAtMost(descriptor: number, path: string, maxBytes: number): Buffer {
+  const { size } = fstatSync(descriptor);
+  if (size > maxBytes) throw tooLarge(path, size, maxBytes);
+  const scratch = Buffer.allocUnsafe(64 * 1024);
+  const chunks: Buffer[] = [];
+  for (let total = 0, count; (count = readSync(descriptor, scratch)) > 0;) {
+    if ((total += count) > maxBytes)
+      throw new FerruleError('too_large', `${path} is over the limit of ${describeBytes(maxBytes)}.`);
+    chunks.push(Buffer.from(scratch.subarray(0, count)));
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Reads a file or a pipe that a user named. Throws `invalid` or `too_large` in plain words. */
+export function readNamedFile(path: string, maxBytes: number = limits.blobBytes): Buffer {
+  let descriptor: number | undefined;
   try {
-    const { size } = statSync(path);
-    if (size > maxBytes) throw tooLarge(path, size, maxBytes);
-    return readFileSync(path);
+    descriptor = openSync(path, 'r');
+    return readAtMost(descriptor, path, maxBytes);
   } catch (error) {
     if (error instanceof FerruleError) throw error;
     const cause = causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
     throw new FerruleError('invalid', `Cannot read ${path}: ${cause}.`);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
