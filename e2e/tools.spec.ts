@@ -3,7 +3,7 @@ import { serversMissing, startEmbeddingServer } from '@ferrule/testing';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { runCommand } from './support/command.js';
+import { runCommand, startCommand } from './support/command.js';
 import { agent, toolset } from './support/definitions.js';
 import { type Rig, startRig } from './support/rig.js';
 
@@ -75,6 +75,26 @@ describe.skipIf(await serversMissing('nats', 'postgres'))('the built-in tools', 
       { loaded: 2, refused: [{ name: 'broken' }], first: 0.5 },
     ]);
     expect((await rig.client.call('definitions.list', { kind: 'Toolset' })).items).toHaveLength(3);
+  });
+
+  it('deletes the Toolsets of a scoring that is interrupted', async () => {
+    const { directory, url, apiKey } = rig.stack;
+    mkdirSync(join(directory, 'long'));
+    writeFileSync(join(directory, 'long/tools.jsonl'), '{"name":"feed","description":"Feeds the okapi."}');
+    writeFileSync(
+      join(directory, 'long/questions.jsonl'),
+      '{"question":"okapi","expected":"feed"}\n'.repeat(20_000),
+    );
+    const toolsets = async () =>
+      (await rig.client.call('definitions.list', { kind: 'Toolset' })).items.length;
+    const before = await toolsets();
+    const scoring = startCommand(['eval', 'tools', 'long'], directory, {
+      FERRULE_URL: url,
+      FERRULE_API_KEY: apiKey,
+    });
+    await scoring.waitUntil(async () => (await toolsets()) > before);
+    process.kill(scoring.pid, 'SIGINT');
+    expect([(await scoring.exited).code, await toolsets()]).toEqual([130, before]);
   });
 
   const call = (name, input) => rig.client.call('tools.call', { name, arguments: input });

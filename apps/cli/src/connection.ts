@@ -1,7 +1,10 @@
 import { natsAccessFrom } from '@ferrule/bus';
 import { defaultDataDirectory, defaultPort, FerruleError, hasCode } from '@ferrule/contracts';
 import { connect, type ConnectOptions, type FerruleClient } from '@ferrule/sdk';
+import { Interrupted } from './exit-codes.js';
 import { DataDirectory } from './platform/data-directory.js';
+import { note } from './terminal/output.js';
+import { onStopSignal } from './terminal/stop-signal.js';
 
 export interface ConnectionFlags {
   url?: string;
@@ -57,4 +60,20 @@ export async function withClient<Result>(
   } finally {
     await client?.close();
   }
+}
+
+/** As `withClient`, for work that must clean up after Ctrl-C. `signal.throwIfAborted()` throws `Interrupted`. */
+export function withClientUntilInterrupted<Result>(
+  flags: ConnectionFlags,
+  work: (client: FerruleClient, signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  return withClient(flags, (client) => {
+    const interruption = new AbortController();
+    const release = onStopSignal(() => {
+      if (!interruption.signal.aborted)
+        note('\nCleaning up after the current step. Ctrl-C again skips that.');
+      interruption.abort(new Interrupted());
+    });
+    return work(client, interruption.signal).finally(release);
+  });
 }

@@ -19,7 +19,7 @@ Exit codes:
   4 the key is missing or not enough   5 not found   6 the run waits for a person
   7 refused as things now stand   8 the audit trail does not verify   130 interrupted`;
 
-/** Ctrl-C at a prompt, where the terminal sends no signal. */
+/** Ends a command after Ctrl-C, by way of its clean-up. */
 export class Interrupted extends Error {}
 
 export const exitCodeFor: Record<ErrorCode, number> = {

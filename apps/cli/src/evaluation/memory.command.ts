@@ -1,7 +1,7 @@
 import { FerruleError, RankingProfile, validate } from '@ferrule/contracts';
 import type { FerruleClient } from '@ferrule/sdk';
 import { randomUUID } from 'node:crypto';
-import { type ConnectionFlags, withClient } from '../connection.js';
+import { type ConnectionFlags, withClientUntilInterrupted } from '../connection.js';
 import { atATime } from '../knowledge/at-a-time.js';
 import { counted, table } from '../terminal/layout.js';
 import { note, printResult } from '../terminal/output.js';
@@ -58,14 +58,16 @@ export async function evaluateMemory(
     note(`Not scored: ${counted(withoutEvidence, 'question')} without evidence.`, 'yellow');
   const scored: { profile: RankingProfile; question: Question; recall: number }[] = [];
   const progress = new ProgressLine(flags);
-  await withClient(flags, async (client) => {
+  await withClientUntilInterrupted(flags, async (client, signal) => {
     for (const [name, turns] of conversations) {
       const asked = questions.filter(({ conversation }) => conversation === name);
       const [userId, ids] = [`eval-${randomUUID()}`, new Map<string, string>()];
-      const show = () =>
+      const afterStep = () => {
+        signal.throwIfAborted();
         progress.bar(scored.length / profiles.length / questions.length, `${name}: ${ids.size} turns stored`);
+      };
       try {
-        if (asked.length > 0) await store(client, userId, [...turns.values()], ids, show);
+        if (asked.length > 0) await store(client, userId, [...turns.values()], ids, afterStep);
         for (const profile of profiles)
           for (const question of asked) {
             // The tenant's own memories are no part of the conversation, and one profile must not sway the next.
@@ -82,7 +84,7 @@ export async function evaluateMemory(
               found.items.slice(0, depth).some(({ id }) => id === ids.get(turn)),
             );
             scored.push({ profile, question, recall: hits.length / evidence.length });
-            show();
+            afterStep();
           }
       } finally {
         progress.clear();

@@ -11,7 +11,7 @@ import type { FerruleClient } from '@ferrule/sdk';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { type ConnectionFlags, withClient } from '../connection.js';
+import { type ConnectionFlags, withClientUntilInterrupted } from '../connection.js';
 import { exitCode } from '../exit-codes.js';
 import { counted, table } from '../terminal/layout.js';
 import { note, printResult } from '../terminal/output.js';
@@ -58,10 +58,14 @@ class Shelf {
   private readonly prefix = `eval${randomBytes(4).toString('hex')}`;
   private readonly toolsets: string[] = [];
 
-  constructor(private readonly client: FerruleClient) {}
+  constructor(
+    private readonly client: FerruleClient,
+    private readonly signal: AbortSignal,
+  ) {}
 
   /** Halves a batch that is refused, until the tools at fault stand alone. */
   async put(tools: Declared[]): Promise<void> {
+    this.signal.throwIfAborted();
     const name = `${this.prefix}x${this.toolsets.length}`;
     const spec = { nats: { tools: tools.map(({ declaration }) => declaration) } };
     try {
@@ -93,12 +97,13 @@ class Shelf {
 export async function evaluateTools(folder: string, flags: ConnectionFlags): Promise<void> {
   const { declared, questions } = await readFolder(folder);
   const progress = new ProgressLine(flags);
-  await withClient(flags, async (client) => {
-    const shelf = new Shelf(client);
+  await withClientUntilInterrupted(flags, async (client, signal) => {
+    const shelf = new Shelf(client, signal);
     const ranks: number[] = [];
     try {
       await shelf.put(declared);
       for (const { question, expected } of questions) {
+        signal.throwIfAborted();
         progress.bar(ranks.length / questions.length, 'Searching');
         const { items } = await client.call('tools.list', { query: question.slice(0, 1500), limit: depth });
         ranks.push(items.findIndex(({ name }) => shelf.originals.get(name) === expected));

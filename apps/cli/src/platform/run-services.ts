@@ -1,6 +1,6 @@
 import { FerruleError, type ServiceName, serviceNames } from '@ferrule/contracts';
 import { type ServiceDefinition, ServiceHost, Settings } from '@ferrule/service';
-import { exitCode } from '../exit-codes.js';
+import { onStopSignal } from '../terminal/stop-signal.js';
 
 export const services: Record<ServiceName, () => Promise<{ service: ServiceDefinition }>> = {
   storage: () => import('@ferrule/storage'),
@@ -49,25 +49,13 @@ export function settingsFrom(
   return new Settings({ ...process.env, ...Object.fromEntries(given), ...more });
 }
 
-/** Resolves at the first SIGTERM or SIGINT. A later one ends the process at once, unless it is an echo from a parent. */
-function stopRequested(): Promise<void> {
-  return new Promise((resolve) => {
-    let firstAt: number | undefined;
-    const onSignal = () => {
-      if (Date.now() - (firstAt ??= Date.now()) > 1000) process.exit(exitCode.interrupted);
-      resolve();
-    };
-    process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
-  });
-}
-
 /** Runs the services until a signal comes, and then drains them. */
 export async function runServices(
   names: readonly ServiceName[],
   settings: Settings,
   options: { listenLast?: boolean; onReady?: (url: string) => void } = {},
 ): Promise<void> {
-  const stopping = stopRequested();
+  const stopping = new Promise<void>((resolve) => onStopSignal(resolve));
   const host = await ServiceHost.create(names.length === 1 ? `ferrule-${names.join()}` : 'ferrule', settings);
   // A stray rejection is a bug, but never a reason to drop every run that this process holds.
   process.on('unhandledRejection', (error) => host.log.error('A promise was rejected unobserved', { error }));

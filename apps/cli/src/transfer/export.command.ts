@@ -11,7 +11,7 @@ import {
 import type { FerruleClient } from '@ferrule/sdk';
 import { existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
-import { type ConnectionFlags, withClient } from '../connection.js';
+import { type ConnectionFlags, withClientUntilInterrupted } from '../connection.js';
 import { patiently } from '../knowledge/patiently.js';
 import { note, oneLine, printResult } from '../terminal/output.js';
 import { ProgressLine } from '../terminal/progress.js';
@@ -28,12 +28,17 @@ class Export {
     private readonly client: FerruleClient,
     private readonly writer: ExportWriter,
     private readonly progress: ProgressLine,
+    private readonly signal: AbortSignal,
   ) {}
+
+  private fetch<Result>(ask: () => Promise<Result>): Promise<Result> {
+    return patiently(ask, this.signal).finally(() => this.signal.throwIfAborted());
+  }
 
   async section(type: ExportSection): Promise<void> {
     for (let cursor: string | null | undefined; cursor !== null;) {
       const request: { cursor?: string } = { cursor };
-      const { items, next } = await patiently(() => this.client.call(`exports.${type}`, request));
+      const { items, next } = await this.fetch(() => this.client.call(`exports.${type}`, request));
       for (const item of items) {
         if ('leftOut' in item) await this.leaveOut(item.leftOut);
         else await this.record(type, 'record' in item ? item.record : await this.largeRecord(item.blob));
@@ -45,7 +50,7 @@ class Export {
 
   private async largeRecord(blob: string): Promise<JsonObject> {
     return JSON.parse(
-      Buffer.from(await patiently(() => this.client.readBlob(blob))).toString(),
+      Buffer.from(await this.fetch(() => this.client.readBlob(blob))).toString(),
     ) as JsonObject;
   }
 
@@ -66,7 +71,7 @@ class Export {
 
   private async blob(id: string): Promise<void> {
     for (let offset = 0, size = 1; offset < size;) {
-      const part = await patiently(() => this.client.call('exports.blobs', { id, offset }));
+      const part = await this.fetch(() => this.client.call('exports.blobs', { id, offset }));
       await this.writer.write({ type: 'blobs', record: { ...part, offset } });
       offset += Buffer.byteLength(part.data, 'base64');
       size = part.size;
@@ -85,14 +90,14 @@ class Export {
 /** The file gets its name only once it is whole. */
 export async function exportTenant(path: string, flags: ConnectionFlags): Promise<void> {
   if (existsSync(path)) throw new FerruleError('invalid', `${path} exists already. Name a new file.`);
-  await withClient(flags, async (client) => {
+  await withClientUntilInterrupted(flags, async (client, signal) => {
     await client.call('exports.definitions', { limit: 1 });
     const partial = `${path}.${process.pid}.partial`;
     const file = await open(partial, 'wx', 0o600).catch((error: unknown) => {
       throw new FerruleError('invalid', `Cannot write ${path}: ${messageOf(error)}`);
     });
     const [writer, progress] = [new ExportWriter(file), new ProgressLine(flags)];
-    const work = new Export(client, writer, progress);
+    const work = new Export(client, writer, progress, signal);
     try {
       await writer.begin();
       for (const section of exportSections) await work.section(section);
