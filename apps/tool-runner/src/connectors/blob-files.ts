@@ -3,6 +3,7 @@ import { describeBytes, FerruleError, isRetryable } from '@ferrule/contracts';
 import { ToolError } from '@ferrule/sdk';
 import type { BlobFiles } from '@ferrule/tools-connector';
 import { buffer } from 'node:stream/consumers';
+import { storeBlob } from '../tools/store-blob.js';
 
 /** Any other error would leave the outcome of a send unknown, though nothing has been sent. */
 function refuse(error: unknown): never {
@@ -21,6 +22,6 @@ export function blobFiles({ services, tenant }: { services: ServiceClient; tenan
         );
       return { ...reference, bytes: await buffer(parts).catch(refuse) };
     },
-    store: (bytes, details) => services.putBlob(bytes, details, { tenant }).catch(refuse),
+    store: (bytes, details) => storeBlob(services, tenant, bytes, details).catch(refuse),
   };
 }

@@ -2,6 +2,7 @@ import type { PaperPorts } from '@ferrule/tools-papers';
 import { putDocument } from '../knowledge/put-document.js';
 import { askerOf } from '../tools/ask-service.js';
 import type { FamilyPorts } from '../tools/families.js';
+import { storeBlob } from '../tools/store-blob.js';
 import { sharedTurns } from './shared-turns.js';
 
 export async function paperPorts({ settings, services, database }: FamilyPorts): Promise<PaperPorts> {
@@ -19,7 +20,7 @@ export async function paperPorts({ settings, services, database }: FamilyPorts):
     },
     async ingest(document, bytes, context) {
       const details = { mediaType: 'application/pdf', name: document.id, temporary: true };
-      const file = await services.putBlob(bytes, details, { tenant: context.tenant });
+      const file = await storeBlob(services, context.tenant, bytes, details);
       await putDocument(askerOf(services), { ...document, file }, context);
     },
   };

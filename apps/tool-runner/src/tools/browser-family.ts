@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { durationMs } from '@ferrule/contracts';
 import type { Toolset } from '@ferrule/sdk';
 import type { FamilyPorts } from './families.js';
+import { storeBlob } from './store-blob.js';
 
 export async function browserFamily(ports: FamilyPorts): Promise<Toolset[]> {
   const { settings, egress, services, log, residents, onShutdown } = ports;
@@ -11,7 +12,7 @@ export async function browserFamily(ports: FamilyPorts): Promise<Toolset[]> {
   const sessions = new Sessions({ ...configuration, executable }, egress, (message) => log.warn(message));
   onShutdown(() => sessions.close());
   const toolset = browserToolset(sessions, (image, mediaType, { tenant }) =>
-    services.putBlob(image, { mediaType, name: 'screenshot.jpg' }, { tenant }),
+    storeBlob(services, tenant, image, { mediaType, name: 'screenshot.jpg' }),
   );
   return [
     residents.host(toolset, {

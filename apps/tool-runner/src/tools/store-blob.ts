@@ -6,7 +6,7 @@ export function storeBlob(
   services: ServiceClient,
   tenant: string,
   bytes: Uint8Array,
-  details: { mediaType: string; name?: string },
+  details: { mediaType: string; name?: string; temporary?: boolean },
 ): Promise<BlobReference> {
   return retrying(() => services.putBlob(bytes, details, { tenant }), { forMs: 10_000 });
 }
