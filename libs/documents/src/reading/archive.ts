@@ -31,16 +31,22 @@ export class Archive {
   static open(bytes: Uint8Array): Promise<Archive> {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     return new Promise((resolve, reject) => {
-      yauzl.fromBuffer(buffer, { validateEntrySizes: false }, (error, zip) => {
+      yauzl.fromBuffer(buffer, { validateEntrySizes: false, lazyEntries: true }, (error, zip) => {
         if (error) {
           reject(error);
           return;
         }
-        const entries = new Map<string, Entry>();
-        if (zip.entryCount > maxEntries)
+        if (zip.entryCount > maxEntries) {
           reject(new DocumentError('too_large', `The archive has more than ${maxEntries} parts.`));
-        zip.on('entry', (entry: Entry) => entries.set(entry.fileName.toLowerCase(), entry));
+          return;
+        }
+        const entries = new Map<string, Entry>();
+        zip.on('entry', (entry: Entry) => {
+          entries.set(entry.fileName.toLowerCase(), entry);
+          zip.readEntry();
+        });
         zip.on('error', reject).on('end', () => resolve(new Archive(zip, entries)));
+        zip.readEntry();
       });
     });
   }
