@@ -25,14 +25,20 @@ const NamedBlobs = z.object({ blobs: ids, next: z.string().nullable() });
 export type NamedBlobs = z.infer<typeof NamedBlobs>;
 const naming = { request: z.object({ after }), reply: NamedBlobs } as const;
 
-/**
- * The query for one step of a `namedBlobs` walk, which gives one row of `NamedBlobs`. `rows` selects a few rows in
- * their order, as `place` and `text`.
- */
-export const namedBlobsQuery = (rows: string): string => `
-  WITH step AS (${rows})
-  SELECT (SELECT (array_agg(place::text))[count(*)] FROM step) AS next, ARRAY(
-    SELECT DISTINCT (regexp_matches(text, '${blobIdPattern}', 'g'))[1] FROM step WHERE strpos(text, 'blob_') > 0) AS blobs`;
+/** One step of a `namedBlobs` walk. `rows` is SQL that selects a few rows in their order, as `place` and `text`. */
+export async function namedBlobsIn(
+  database: { query(sql: string, values: unknown[]): Promise<unknown[]> },
+  rows: string,
+  values: unknown[],
+): Promise<NamedBlobs> {
+  const [step] = await database.query(
+    `WITH step AS (${rows})
+     SELECT (SELECT (array_agg(place::text))[count(*)] FROM step) AS next, ARRAY(
+       SELECT DISTINCT (regexp_matches(text, '${blobIdPattern}', 'g'))[1] FROM step WHERE strpos(text, 'blob_') > 0) AS blobs`,
+    values,
+  );
+  return NamedBlobs.parse(step);
+}
 
 /** Each service's share of retention. All can be repeated, and each does a bounded part. */
 export const internalRetentionOperations = {

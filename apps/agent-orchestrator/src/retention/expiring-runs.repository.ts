@@ -1,4 +1,4 @@
-import { type NamedBlobs, namedBlobsQuery } from '@ferrule/contracts';
+import { type NamedBlobs, namedBlobsIn } from '@ferrule/contracts';
 import { Database } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 import { endedAtInSummary } from '../runs/run-view.js';
@@ -51,14 +51,13 @@ export class ExpiringRunsRepository {
     return row ? Date.now() - row.created_at.getTime() : 0;
   }
 
-  async namedBlobs(tenant: string, after: string): Promise<NamedBlobs> {
-    const [step] = await this.database.query<NamedBlobs>(
-      namedBlobsQuery(`SELECT key AS place, text FROM (
+  namedBlobs(tenant: string, after: string): Promise<NamedBlobs> {
+    return namedBlobsIn(
+      this.database,
+      `SELECT key AS place, text FROM (
           SELECT key, metadata FROM orchestrator.runs WHERE tenant = $1 AND key > $2 ORDER BY key LIMIT $3) run,
-        LATERAL (SELECT metadata AS text UNION ALL SELECT entries FROM orchestrator.journal WHERE run_key = run.key) texts ORDER BY key`),
+        LATERAL (SELECT metadata AS text UNION ALL SELECT entries FROM orchestrator.journal WHERE run_key = run.key) texts ORDER BY key`,
       [tenant, after, journalsAtOnce],
     );
-    if (!step) throw new Error('The query returned no row.');
-    return step;
   }
 }

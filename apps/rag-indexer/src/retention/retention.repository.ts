@@ -1,4 +1,4 @@
-import { type NamedBlobs, namedBlobsQuery } from '@ferrule/contracts';
+import { type NamedBlobs, namedBlobsIn } from '@ferrule/contracts';
 import { Database } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 
@@ -9,7 +9,8 @@ export class RetentionRepository {
   constructor(private readonly database: Database) {}
 
   namedByIngestions(tenant: string, { after }: { after: string }): Promise<NamedBlobs> {
-    return this.named(
+    return namedBlobsIn(
+      this.database,
       `SELECT key AS place, source AS text FROM rag_indexer.ingestions
        WHERE tenant = $1 AND key > $2 AND ended_at IS NULL ORDER BY key LIMIT ${rowsAtOnce}`,
       [tenant, after || '0'],
@@ -18,7 +19,8 @@ export class RetentionRepository {
 
   namedByDocuments(tenant: string, { after }: { after: string }): Promise<NamedBlobs> {
     const [corpus = '', ...id] = after.split('/');
-    return this.named(
+    return namedBlobsIn(
+      this.database,
       `SELECT corpus || '/' || id AS place, record AS text FROM rag_indexer.documents
        WHERE tenant = $1 AND (corpus, id) > ($2, $3) ORDER BY corpus, id LIMIT ${rowsAtOnce}`,
       [tenant, corpus, id.join('/')],
@@ -36,11 +38,5 @@ export class RetentionRepository {
       [ageMs, after],
     );
     return row?.last ?? undefined;
-  }
-
-  private async named(rows: string, values: unknown[]): Promise<NamedBlobs> {
-    const [step] = await this.database.query<NamedBlobs>(namedBlobsQuery(rows), values);
-    if (!step) throw new Error('The query returned no row.');
-    return step;
   }
 }

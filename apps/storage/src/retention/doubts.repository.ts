@@ -1,4 +1,4 @@
-import { type NamedBlobs, namedBlobsQuery, type ReplyOf, type ValidRequest } from '@ferrule/contracts';
+import { type NamedBlobs, namedBlobsIn, type ReplyOf, type ValidRequest } from '@ferrule/contracts';
 import { Database } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 
@@ -57,14 +57,13 @@ export class DoubtsRepository {
   }
 
   /** Earlier versions count too, since runs pin them. */
-  async namedByDefinitions(tenant: string, after: string): Promise<NamedBlobs> {
+  namedByDefinitions(tenant: string, after: string): Promise<NamedBlobs> {
     const [kind = '', name = '', version = '0'] = after.split('/');
-    const [step] = await this.database.query<NamedBlobs>(
-      namedBlobsQuery(`SELECT concat_ws('/', kind, name, version) AS place, body AS text FROM storage.definition_versions
-        WHERE tenant = $1 AND (kind, name, version) > ($2, $3, $4) ORDER BY kind, name, version LIMIT 50`),
+    return namedBlobsIn(
+      this.database,
+      `SELECT concat_ws('/', kind, name, version) AS place, body AS text FROM storage.definition_versions
+        WHERE tenant = $1 AND (kind, name, version) > ($2, $3, $4) ORDER BY kind, name, version LIMIT 50`,
       [tenant, kind, name, version],
     );
-    if (!step) throw new Error('The query returned no row.');
-    return step;
   }
 }

@@ -1,4 +1,4 @@
-import { type NamedBlobs, namedBlobsQuery } from '@ferrule/contracts';
+import { type NamedBlobs, namedBlobsIn } from '@ferrule/contracts';
 import { Database } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 
@@ -9,7 +9,8 @@ export class RetentionRepository {
   constructor(private readonly database: Database) {}
 
   namedByCalls(tenant: string, { after }: { after: string }): Promise<NamedBlobs> {
-    return this.named(
+    return namedBlobsIn(
+      this.database,
       `SELECT call_id AS place, concat(arguments, result, late_results) AS text FROM tool_runner.calls
        WHERE tenant = $1 AND call_id > $2 ORDER BY call_id LIMIT ${rowsAtOnce}`,
       [tenant, after],
@@ -17,7 +18,8 @@ export class RetentionRepository {
   }
 
   namedBySnapshots(tenant: string, { after }: { after: string }): Promise<NamedBlobs> {
-    return this.named(
+    return namedBlobsIn(
+      this.database,
       `SELECT key AS place, blob AS text FROM tool_runner.file_snapshots
        WHERE tenant = $1 AND key > $2 ORDER BY key LIMIT ${rowsAtOnce}`,
       [tenant, after || '0'],
@@ -53,11 +55,5 @@ export class RetentionRepository {
          LIMIT 1000 FOR UPDATE SKIP LOCKED) RETURNING 1`,
     );
     return rows.length > 0;
-  }
-
-  private async named(rows: string, values: unknown[]): Promise<NamedBlobs> {
-    const [step] = await this.database.query<NamedBlobs>(namedBlobsQuery(rows), values);
-    if (!step) throw new Error('The query returned no row.');
-    return step;
   }
 }
