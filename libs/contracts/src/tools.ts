@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BlobReference } from './blobs.js';
 import { durationBetween } from './duration.js';
-import { Json, JsonObject } from './json.js';
+import { isJsonObject, Json, JsonObject } from './json.js';
 import { limits } from './limits.js';
 import { FunctionName, ToolName } from './names.js';
 
@@ -125,8 +125,12 @@ export function artifactsOf(result: ToolResult | undefined): BlobReference[] {
   return Array.isArray(listed) ? listed.flatMap((one) => BlobReference.safeParse(one).data ?? []) : [];
 }
 
-/** Those, and the whole of a result that was cut. */
+/** The blob that holds the whole of a result that was cut, if it was kept. */
+export function wholeBlobOf({ metadata }: ToolResult): BlobReference | undefined {
+  return isJsonObject(metadata?.cut) ? BlobReference.safeParse(metadata.cut.whole).data : undefined;
+}
+
 export function blobsOfResult(result: ToolResult): BlobReference[] {
-  const whole = z.object({ whole: BlobReference }).safeParse(result.metadata?.cut).data?.whole;
+  const whole = wholeBlobOf(result);
   return [...artifactsOf(result), ...(whole ? [whole] : [])];
 }

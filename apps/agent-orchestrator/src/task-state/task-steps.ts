@@ -1,6 +1,6 @@
 import {
   asText,
-  BlobReference,
+  type BlobReference,
   cutToBytes,
   type Held,
   isJsonObject,
@@ -10,6 +10,7 @@ import {
   Plan,
   planTool,
   type TaskStep,
+  wholeBlobOf,
 } from '@ferrule/contracts';
 import type { Message } from '@ferrule/models';
 import type { CallRecord, RunState } from '../journal/run-state.js';
@@ -38,9 +39,7 @@ function stepOfCall({ tool, callId, at, result, settledAt, settledSeq = 0 }: Cal
   const step = { name: tool, callId, startedAt: timeOf(at), endedAt: timeOf(settledAt) };
   if (!result) return { ...step, status: 'running' };
   if (!result.success) return { ...step, status: 'failed', error: cutToBytes(asText(result.content), 4096) };
-  const cut = result.metadata?.cut;
-  const whole = isJsonObject(cut) ? BlobReference.safeParse(cut.whole).data : undefined;
-  return { ...step, status: 'completed', result: held(result.content, settledSeq, whole) };
+  return { ...step, status: 'completed', result: held(result.content, settledSeq, wholeBlobOf(result)) };
 }
 
 /** The person at a gate may have added items or taken some away. */

@@ -1,4 +1,11 @@
-import { BlobReference, isJsonObject, type Json, type JsonObject, type ToolResult } from '@ferrule/contracts';
+import {
+  type BlobReference,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type ToolResult,
+  wholeBlobOf,
+} from '@ferrule/contracts';
 import type { Scope } from '@ferrule/contracts/workflow';
 import type { RunState } from '../journal/run-state.js';
 
@@ -16,15 +23,14 @@ function loaded({ blobs }: RunState, reference: BlobReference): Json {
 }
 
 /** The size of a result that is kept by reference, and 0 for any other. */
-export function bytesOfWhole({ metadata }: ToolResult): number {
-  return isJsonObject(metadata?.cut) ? (BlobReference.safeParse(metadata.cut.whole).data?.size ?? 0) : 0;
+export function bytesOfWhole(result: ToolResult): number {
+  return wholeBlobOf(result)?.size ?? 0;
 }
 
 /** A workflow works on a tool's whole result, never on the cut that a model would see. */
-export function wholeContentOf(state: RunState, { content, metadata }: ToolResult): Json {
-  const cut = metadata?.cut;
-  if (!isJsonObject(cut)) return content;
-  const whole = BlobReference.safeParse(cut.whole).data;
+export function wholeContentOf(state: RunState, result: ToolResult): Json {
+  if (!isJsonObject(result.metadata?.cut)) return result.content;
+  const whole = wholeBlobOf(result);
   if (!whole) throw new Error("The result was cut at the tool's maxOutputBytes, and the rest was not kept.");
   return loaded(state, whole);
 }
