@@ -24,6 +24,23 @@ export interface Page<Item> {
   next: string | null;
 }
 
+type PageReader<Item> = (cursor: string | undefined) => Promise<Page<Item>>;
+
+/** The items of every page. A page is read only once those before it are used up. */
+export async function* eachItem<Item>(read: PageReader<Item>): AsyncGenerator<Item> {
+  for (let cursor: string | null | undefined; cursor !== null;) {
+    const page: Page<Item> = await read(cursor);
+    yield* page.items;
+    cursor = page.next;
+  }
+}
+
+export async function allItems<Item>(read: PageReader<Item>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const item of eachItem(read)) items.push(item);
+  return items;
+}
+
 /**
  * Makes a page from candidates, of which there is one more than `limit` when another page follows.
  * The page ends early where it would no longer fit one message.

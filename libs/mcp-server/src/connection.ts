@@ -1,7 +1,6 @@
 import {
   ExternalId,
   type LiveEvent,
-  type Page,
   type PublicOperationName,
   type ReplyOf,
   type RequestOf,
@@ -46,14 +45,4 @@ export interface Connection extends Binding {
   meansCancel(): boolean;
   /** Set where a cancellation comes in a request of its own, which may reach another process. */
   mcpSession?: string;
-}
-
-export async function allOf<Item>(read: (cursor?: string) => Promise<Page<Item>>): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let cursor: string | null | undefined; cursor !== null;) {
-    const page: Page<Item> = await read(cursor);
-    items.push(...page.items);
-    cursor = page.next;
-  }
-  return items;
 }

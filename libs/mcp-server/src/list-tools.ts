@@ -1,5 +1,6 @@
 import {
   type AgentSummary,
+  allItems,
   type Effect,
   isJsonObject,
   type JsonObject,
@@ -10,7 +11,7 @@ import {
 } from '@ferrule/contracts';
 import type { Tool } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { allOf, type Connection } from './connection.js';
+import type { Connection } from './connection.js';
 
 /** `agent` is a built-in toolset's name, so no tenant's tool starts like this. */
 export const agentPrefix = 'agent_';
@@ -87,8 +88,8 @@ export async function listTools(connection: Connection): Promise<Tool[]> {
   const { operations } = connection;
   const limit = limits.pageItems;
   const [agents, tools] = await Promise.all([
-    allOf((cursor) => operations.call('agents.list', { limit, cursor })),
-    allOf((cursor) => operations.call('tools.list', { callable: true, limit, cursor })),
+    allItems((cursor) => operations.call('agents.list', { limit, cursor })),
+    allItems((cursor) => operations.call('tools.list', { callable: true, limit, cursor })),
   ]);
   const direct = tools.filter(({ name }) => !name.startsWith(agentPrefix));
   return [

@@ -1,5 +1,11 @@
 import { ServiceClient } from '@ferrule/bus';
-import { type DefinitionKind, type DefinitionOf, ignoreNotFound, internalSubjects } from '@ferrule/contracts';
+import {
+  allItems,
+  type DefinitionKind,
+  type DefinitionOf,
+  ignoreNotFound,
+  internalSubjects,
+} from '@ferrule/contracts';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { SharedCache } from './shared-cache.js';
 
@@ -53,16 +59,8 @@ export class DefinitionReader implements OnModuleInit {
   }
 
   allInForce<Kind extends DefinitionKind>(tenant: string, kind: Kind): Promise<Versioned<Kind>[]> {
-    const load = async () => {
-      const all: Versioned<DefinitionKind>[] = [];
-      let cursor: string | undefined;
-      do {
-        const { items, next } = await this.services.call('definitions.list', { kind, cursor }, { tenant });
-        all.push(...items);
-        cursor = next ?? undefined;
-      } while (cursor !== undefined);
-      return all;
-    };
+    const load = () =>
+      allItems((cursor) => this.services.call('definitions.list', { kind, cursor }, { tenant }));
     return this.lists.get(`${tenant}/${kind}`, load) as Promise<Versioned<Kind>[]>;
   }
 }

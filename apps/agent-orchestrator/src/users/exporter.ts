@@ -1,5 +1,6 @@
 import { ServiceClient } from '@ferrule/bus';
 import {
+  allItems,
   type ExportUnit,
   jsonBytes,
   limits,
@@ -28,16 +29,6 @@ const pageWithinMs = 3000;
 const recordsOf = (type: UserRecord['type'], items: readonly UserRecord['data'][]) =>
   items.map((data) => ({ type, data }));
 
-async function allOf<Item>(pageAt: (cursor: string | undefined) => Promise<Page<Item>>): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let cursor: string | null | undefined; cursor !== null;) {
-    const page = await pageAt(cursor);
-    items.push(...page.items);
-    cursor = page.next;
-  }
-  return items;
-}
-
 /** Pages through what each service keeps about a user. A cursor is a source, a key in it, and a number of records. */
 @Injectable()
 export class Exporter {
@@ -50,7 +41,7 @@ export class Exporter {
     ),
     async ({ tenant, userId }, after) => {
       if (after !== '0') return undefined;
-      const tokens = await allOf((cursor) =>
+      const tokens = await allItems((cursor) =>
         this.services.call('tokens.list', { userId, cursor }, { tenant }),
       );
       return { key: '1', records: recordsOf('token', tokens) };
@@ -125,8 +116,8 @@ export class Exporter {
         ).records,
       );
     const [requests, audit] = await Promise.all([
-      allOf((cursor) => this.services.call('approvals.list', { runId, cursor }, { tenant })),
-      allOf((cursor) => this.services.call('audit.export', { runId, cursor }, { tenant })),
+      allItems((cursor) => this.services.call('approvals.list', { runId, cursor }, { tenant })),
+      allItems((cursor) => this.services.call('audit.export', { runId, cursor }, { tenant })),
     ]);
     return { key, records: [...parts.flat(), ...recordsOf('request', requests), ...audit] };
   }

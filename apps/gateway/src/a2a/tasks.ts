@@ -1,5 +1,6 @@
 import {
   type AgentSummary,
+  eachItem,
   ExternalId,
   hasCode,
   invalid,
@@ -159,15 +160,10 @@ export class Tasks {
 
   private async hasAnswered({ id }: Run, messageId: string): Promise<boolean> {
     const filter = { runId: id, status: 'answered' as const, limit: limits.pageItems };
-    for (let cursor: string | undefined; ;) {
-      const { items, next } = await this.caller.call(
-        'approvals.list',
-        { ...filter, cursor },
-        { traced: false },
-      );
-      if (items.some(({ votes }) => votes.at(-1)?.messageId === messageId)) return true;
-      if (next === null) return false;
-      cursor = next;
-    }
+    const answered = eachItem((cursor) =>
+      this.caller.call('approvals.list', { ...filter, cursor }, { traced: false }),
+    );
+    for await (const { votes } of answered) if (votes.at(-1)?.messageId === messageId) return true;
+    return false;
   }
 }

@@ -1,18 +1,10 @@
-import { type AgentSummary, FerruleError, limits } from '@ferrule/contracts';
+import { type AgentSummary, allItems, FerruleError, limits } from '@ferrule/contracts';
 import type { Caller } from './caller.js';
 
-export async function listAgents(caller: Caller): Promise<AgentSummary[]> {
-  const agents: AgentSummary[] = [];
-  for (let cursor: string | undefined; ;) {
-    const { items, next } = await caller.call(
-      'agents.list',
-      { limit: limits.pageItems, cursor },
-      { traced: false },
-    );
-    agents.push(...items);
-    if (next === null) return agents;
-    cursor = next;
-  }
+export function listAgents(caller: Caller): Promise<AgentSummary[]> {
+  return allItems((cursor) =>
+    caller.call('agents.list', { limit: limits.pageItems, cursor }, { traced: false }),
+  );
 }
 
 export async function requireAgent(caller: Caller, name: string): Promise<AgentSummary> {

@@ -1,4 +1,4 @@
-import { type Erased, type ExportUnit, userDigest, type UserRecord } from '@ferrule/contracts';
+import { eachItem, type Erased, type ExportUnit, userDigest, type UserRecord } from '@ferrule/contracts';
 import { Database } from '@ferrule/database';
 import { Injectable } from '@nestjs/common';
 import { lockUser } from '../memories/holders.repository.js';
@@ -37,12 +37,8 @@ export class UserDataRepository {
     if (!row) return undefined;
     const memory = toMemory(row);
     const records: UserRecord[] = [{ type: 'memory', data: memory }];
-    for (let cursor: string | null | undefined; cursor !== null;) {
-      const { items, next } = await this.memories.history(row.key, { limit: 100, cursor });
-      for (const change of items)
-        records.push({ type: 'memoryChange', data: { memoryId: memory.id, ...change } });
-      cursor = next;
-    }
+    for await (const change of eachItem((cursor) => this.memories.history(row.key, { limit: 100, cursor })))
+      records.push({ type: 'memoryChange', data: { memoryId: memory.id, ...change } });
     return { key: row.key, records };
   }
 

@@ -1,4 +1,5 @@
 import {
+  allItems,
   cutToBytes,
   type ImageOrigin,
   limits,
@@ -50,13 +51,7 @@ export function vaultToolset(access: MemoryAccess): Toolset {
 
   async function filesOf(glob: string | undefined, context: ToolContext): Promise<VaultFile[]> {
     const request = { ...(await reading(context)), glob, limit: limits.pageItems };
-    const files: VaultFile[] = [];
-    for (let cursor: string | null | undefined; cursor !== null;) {
-      const page = await access.ask('vault.list', { ...request, cursor }, context);
-      files.push(...page.items);
-      cursor = page.next;
-    }
-    return files;
+    return allItems((cursor) => access.ask('vault.list', { ...request, cursor }, context));
   }
 
   const search = defineTool({

@@ -1,5 +1,5 @@
 import { ServiceClient } from '@ferrule/bus';
-import { internalSubjects, isRetryable } from '@ferrule/contracts';
+import { eachItem, internalSubjects, isRetryable } from '@ferrule/contracts';
 import { Log, RepeatingJob, Settings, SharedCache } from '@ferrule/service';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { SensorsRepository } from './sensors.repository.js';
@@ -48,17 +48,15 @@ export class SensorCatalogue implements OnApplicationBootstrap, OnModuleDestroy 
   /** Reads the rows first and the definitions past any cache, so that it never removes what another replica just added. */
   private async copy(tenant: string): Promise<undefined> {
     const unlisted = new Map((await this.sensors.versions(tenant)).map((row) => [row.name, row]));
-    let cursor: string | undefined;
-    do {
-      const page = await this.services.call('definitions.list', { kind: 'Sensor', cursor }, { tenant });
-      for (const { version, definition } of page.items) {
-        const { name } = definition.metadata;
-        if (definition.kind === 'Sensor' && unlisted.get(name)?.version !== version)
-          await this.sensors.put({ tenant, name, version }, definition.spec);
-        unlisted.delete(name);
-      }
-      cursor = page.next ?? undefined;
-    } while (cursor !== undefined);
+    const listed = eachItem((cursor) =>
+      this.services.call('definitions.list', { kind: 'Sensor', cursor }, { tenant }),
+    );
+    for await (const { version, definition } of listed) {
+      const { name } = definition.metadata;
+      if (definition.kind === 'Sensor' && unlisted.get(name)?.version !== version)
+        await this.sensors.put({ tenant, name, version }, definition.spec);
+      unlisted.delete(name);
+    }
     for (const row of unlisted.values()) await this.sensors.remove(row);
   }
 }

@@ -3,8 +3,10 @@ import {
   backoffMs,
   type BlobReference,
   defaultTenant,
+  eachItem,
   isAtRest,
   isFinal,
+  isJournalled,
   isRetryable,
   type LiveEvent,
   operations,
@@ -17,7 +19,6 @@ import {
   type Run,
   TenantName,
   validate,
-  isJournalled,
 } from '@ferrule/contracts';
 import { randomUUID } from 'node:crypto';
 import { httpTransport } from './http-transport.js';
@@ -87,17 +88,16 @@ export class FerruleClient {
   }
 
   /** The items of every page. */
-  async *list<Name extends ListOperation>(
+  list<Name extends ListOperation>(
     name: Name,
     request: RequestOf<Name>,
   ): AsyncGenerator<ReplyOf<Name>['items'][number]> {
-    for (let cursor: string | null | undefined; cursor !== null;) {
-      const page = (await this.call(name, { ...request, ...(cursor && { cursor }) })) as Page<
-        ReplyOf<Name>['items'][number]
-      >;
-      yield* page.items;
-      cursor = page.next;
-    }
+    return eachItem(
+      (cursor) =>
+        this.call(name, { ...request, ...(cursor && { cursor }) }) as Promise<
+          Page<ReplyOf<Name>['items'][number]>
+        >,
+    );
   }
 
   /** Starts a run, and waits until it has ended or waits for a person. */

@@ -1,6 +1,7 @@
 import { consumeReliably, decodeJson, ServiceClient, type Subscription } from '@ferrule/bus';
 import {
   durationMs,
+  eachItem,
   type Feedback,
   FerruleError,
   hasCode,
@@ -100,15 +101,7 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     });
   }
 
-  private async *eventsOf(tenant: string, id: string): AsyncGenerator<RunEvent> {
-    for (let cursor: string | null | undefined; cursor !== null;) {
-      const page: { items: RunEvent[]; next: string | null } = await this.services.call(
-        'runs.events',
-        { id, cursor, limit: 500 },
-        { tenant },
-      );
-      yield* page.items;
-      cursor = page.next;
-    }
+  private eventsOf(tenant: string, id: string): AsyncGenerator<RunEvent> {
+    return eachItem((cursor) => this.services.call('runs.events', { id, cursor, limit: 500 }, { tenant }));
   }
 }
