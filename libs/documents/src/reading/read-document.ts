@@ -1,3 +1,4 @@
+import { excessOf } from '@ferrule/contracts';
 import { DocumentError, type ReadDocument, type ReadHints } from '../document.js';
 import { storable, type Content } from './builder.js';
 import { decode } from './decode.js';
@@ -56,6 +57,11 @@ function textTypeOf(text: string, hints: ReadHints): TextType {
   return /^#{1,6} \S/.test(head) ? 'text/markdown' : 'text/plain';
 }
 
+function readAsPlain(text: string, reason: string): ReadDocument {
+  const warning = storable(`Read as plain text, since ${reason}`);
+  return { ...readPlain(text), mediaType: 'text/plain', warnings: [warning] };
+}
+
 async function readText(text: string, mediaType: TextType, hints: ReadHints): Promise<ReadDocument> {
   const typed = (content: Content): ReadDocument => ({ ...content, mediaType });
   if (!text.trim()) return typed(readPlain(''));
@@ -73,6 +79,8 @@ async function readText(text: string, mediaType: TextType, hints: ReadHints): Pr
       case 'application/yaml':
         return typed(await readYaml(text));
       case 'application/json': {
+        const excess = excessOf(text);
+        if (excess) return readAsPlain(text, `as JSON it holds ${excess}.`);
         const { lines, ...content } = readJson(text);
         return { ...content, mediaType: lines ? 'application/jsonl' : mediaType };
       }
@@ -81,8 +89,7 @@ async function readText(text: string, mediaType: TextType, hints: ReadHints): Pr
     }
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    const warning = storable(`Read as plain text, since it is not valid ${mediaType}: ${error.message}`);
-    return { ...readPlain(text), mediaType: 'text/plain', warnings: [warning] };
+    return readAsPlain(text, `it is not valid ${mediaType}: ${error.message}`);
   }
 }
 

@@ -99,6 +99,15 @@ describe('text formats', () => {
     expect((await read(source, name)).text).toBe(text);
   });
 
+  it('keeps JSON with too many values as plain text, and says so', async () => {
+    const source = `[${'{},'.repeat(1_000_000)}{}]`;
+    const { text, mediaType, warnings } = await read(source, 'a.json');
+    expect([text === source, mediaType]).toEqual([true, 'text/plain']);
+    expect(warnings).toEqual([
+      'Read as plain text, since as JSON it holds over 1,000,000 objects and lists.',
+    ]);
+  });
+
   it('refuses binary files, and more than 32 MiB of text', async () => {
     await expect(
       read(

@@ -79,7 +79,7 @@ const documents: [string, Content, RegExp][] = [
   ['deep.json', () => deep(MiB), /too_large.*200 levels/],
   ['deep.xml', () => '<a>'.repeat(MiB), /too_large.*200 levels/],
   ['deep.yaml', () => `${'- '.repeat(300)}a`, /too_large.*200 levels/],
-  ['many-values.json', () => many(60 * MiB), /too_large.*memory/],
+  ['many-values.json', () => many(60 * MiB), /too_large.*32 MiB/],
   ['long.txt', () => 'Some words.\n'.repeat(3 * MiB), /too_large/],
   ['many-chunks.md', () => '# A\n\nb\n\n'.repeat(50_001), /too_large.*chunks/],
   // Its aliases are not followed.
