@@ -92,7 +92,8 @@ export class DiscoveredToolsets {
     const load = async () => {
       const library = await import('@ferrule/tools-mcp');
       const own: McpServerTools = (server ??= library.mcpServerTools(name, options, routeOf(library), {
-        store: (content, mediaType) => storeBlob(this.ports.services, tenant, content, { mediaType }),
+        store: (content, mediaType, signal) =>
+          storeBlob(this.ports.services, tenant, content, { mediaType }, signal),
         warn: this.warner(tenant, name),
         onToolsChanged: () => listing.outdate(),
         onOpen: () => {

@@ -25,7 +25,7 @@ export async function sandboxFamily({
       folder: settings.workspaceOf(tenant),
       isClosed,
     }),
-    store: ({ tenant }, data, details) => storeBlob(services, tenant, data, details),
+    store: ({ tenant, signal }, data, details) => storeBlob(services, tenant, data, details, signal),
     warn: (message, reason) => log.warn(message, { reason }),
   });
   onShutdown(tools.close);

@@ -1,4 +1,5 @@
 import {
+  type BlobReference,
   type Declare,
   flawOf,
   invalid,
@@ -19,12 +20,12 @@ import { z } from 'zod';
 import { type ConnectionEvents, Connections } from './connections.js';
 import { listTools } from './list-tools.js';
 import type { Route } from './route.js';
-import { type StoreBlob, toToolResult } from './tool-result.js';
+import { toToolResult } from './tool-result.js';
 
 export type McpOptions = Pick<McpServer, 'tools' | 'timeout' | 'overrides' | 'startTimeout' | 'trustHints'>;
 
 export interface McpPorts extends ConnectionEvents {
-  store: StoreBlob;
+  store: (content: Uint8Array, mediaType: string, signal: AbortSignal) => Promise<BlobReference>;
   warn: (reason: string) => void;
 }
 
@@ -67,7 +68,7 @@ export function mcpServerTools(
         toToolResult(
           await connection.call(tool, schema, input, context),
           connection.link.conceal,
-          ports.store,
+          (content, mediaType) => ports.store(content, mediaType, context.signal),
         ),
       );
     } catch (error) {

@@ -2,7 +2,7 @@ import { asText, type BlobReference, flawOf, type Json, limits, type ToolResult 
 import type { Conceal } from '@ferrule/tools-http';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 
-export type StoreBlob = (content: Uint8Array, mediaType: string) => Promise<BlobReference>;
+type StoreBlob = (content: Uint8Array, mediaType: string) => Promise<BlobReference>;
 
 const mediaTypePattern = /^[\w.+-]{1,100}\/[\w.+-]{1,100}$/;
 
