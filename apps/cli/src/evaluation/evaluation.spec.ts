@@ -50,6 +50,7 @@ it.each([
   ],
   ['corpus.jsonl', '{"_id": "a"}', ':1: "text" must be text'],
   ['corpus.jsonl', Buffer.from('\n{"_id": "a", "text": "café"}', 'latin1'), ':2: is not UTF-8'],
+  ['corpus.jsonl', `\n[${'{},'.repeat(1_500_000)}{}]`, ':2: the line is over the limit of 4 MiB'],
   ['qrels.tsv', `${header}q\ta\thigh`, ':2: the score "high"'],
   ['qrels.tsv', `${header}q\ta`, ':2: must be query-id'],
   ['qrels.tsv', `${header}q\ta\t1\nq\ta\t2`, ':3: the query "q" has another score'],

@@ -11,6 +11,7 @@ import { decodeText, encodingOf, readNamedFile } from '@ferrule/service/settings
 import { constants } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import type { z } from 'zod';
+import { mostTextBytes, overTextLimit } from '../terminal/standard-input.js';
 
 export interface TextRecord {
   id: string;
@@ -47,6 +48,7 @@ export async function* linesOf(path: string): AsyncGenerator<[text: string, line
       line++;
       if (text.trim()) yield [text, line];
     }
+    if (rest.length > mostTextBytes) throw overTextLimit(`${path}:${line + 1}: the line`);
   }
 }
 
