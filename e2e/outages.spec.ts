@@ -113,7 +113,7 @@ describe.skipIf(missing)('an outage', () => {
     it.each([
       ['the start', 0, '"created'],
       ['an append', 0, '"called'],
-      ['the last append', 0, '"ended\\"'],
+      ['the last append', 0, '"ended"'],
       ['the claim', 1, 'shop_charge'],
       ['the settlement', 1, 'receipt'],
     ])('of %s is read back, and nothing is repeated', async (_, proxy, text) => {
