@@ -29,7 +29,7 @@ const required: Record<(typeof victims)[number], string[]> = {
     ...['enterSlot', 'expire', 'reopen', 'refuse', 'cancel'].map((method) => `commit Ledger.${method}`),
   ],
   hitl: [
-    ...['RequestsService.open', 'ApprovalsService.decide', 'RequestUpkeep.keepDeadlines'].map(
+    ...['RequestsService.open', 'ApprovalsService.decideAs', 'RequestUpkeep.keepDeadlines'].map(
       (caller) => `commit RequestWriter.write for ${caller}`,
     ),
     ...['publish work', 'publish events.approvals', 'publish reply'],
