@@ -69,10 +69,10 @@ export default defineConfig(
     rules: {
       'react-hooks/rules-of-hooks': 'error',
       'react-hooks/exhaustive-deps': 'error',
-      // The contracts' code needs Node.
+      // The contracts' code needs Node, but for the YAML writer.
       '@typescript-eslint/no-restricted-imports': [
         'error',
-        { patterns: [{ group: ['@ferrule/*'], allowTypeImports: true }] },
+        { patterns: [{ regex: '^@ferrule/(?!contracts/write-yaml$)', allowTypeImports: true }] },
       ],
     },
   },

@@ -2,12 +2,14 @@ import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'vite';
 import { root } from '../prepare-checkout.mjs';
+import { sourceOfAlias } from './project.mjs';
 
 /** Markdown's parser uses it. Its build for browsers decodes `&amp;` through `innerHTML`, which the page's policy forbids. */
 const entityDecoder = 'decode-named-character-reference';
+const yamlWriter = '@ferrule/contracts/write-yaml';
 
 /**
- * Builds the console into dist/console. Of the contracts it gets the routes alone, and so carries no schema.
+ * Builds the console into dist/console. Of the contracts it gets the routes and the YAML writer alone, and so carries no schema.
  * @returns {Promise<string[]>} The files that went into it.
  */
 export async function buildConsole() {
@@ -22,7 +24,12 @@ export async function buildConsole() {
     root: join(root, 'apps/console'),
     base: '/console/',
     logLevel: 'warn',
-    resolve: { alias: { [entityDecoder]: fileURLToPath(import.meta.resolve(entityDecoder)) } },
+    resolve: {
+      alias: {
+        [entityDecoder]: fileURLToPath(import.meta.resolve(entityDecoder)),
+        [yamlWriter]: join(root, sourceOfAlias(yamlWriter)),
+      },
+    },
     define: { OPERATION_ROUTES: JSON.stringify(routes) },
     build: {
       outDir: join(root, 'dist/console'),

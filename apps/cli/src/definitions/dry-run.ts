@@ -1,12 +1,12 @@
 import { canonicalJson, type Definition } from '@ferrule/contracts';
+import { writeYaml } from '@ferrule/contracts/write-yaml';
 import { labelOf } from '@ferrule/service/settings';
 import { structuredPatch } from 'diff';
 import { print, printJson, visible } from '../terminal/output.js';
-import { asYaml } from './as-yaml.js';
 
 /** With sorted keys, since their order is no change. */
 function comparable(definition?: Definition): string {
-  return definition ? asYaml(JSON.parse(canonicalJson(definition)) as Definition) : '';
+  return definition ? writeYaml(JSON.parse(canonicalJson(definition))) : '';
 }
 
 function diffOf(before: string, after: string): string[] {

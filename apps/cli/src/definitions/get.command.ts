@@ -1,8 +1,8 @@
 import { FerruleError } from '@ferrule/contracts';
+import { writeYaml } from '@ferrule/contracts/write-yaml';
 import { type ConnectionFlags, withClient } from '../connection.js';
 import { collect, printList, relativeTime } from '../terminal/layout.js';
 import { printData, printJson } from '../terminal/output.js';
-import { asYaml } from './as-yaml.js';
 import { keysOf, kindNamed } from './kinds.js';
 
 export async function get(
@@ -22,14 +22,14 @@ export async function get(
       if (flags.json) printJson(stored);
       else if (flags.mermaid && stored.definition.kind === 'Workflow')
         printData((await import('./mermaid.js')).asMermaid(stored.definition.spec));
-      else printData(asYaml(stored.definition));
+      else printData(writeYaml(stored.definition));
       return;
     }
     const all = await collect(
       client.list('definitions.list', { kind: kind === undefined ? kind : kindNamed(kind) }),
     );
     if (flags.yaml) {
-      printData(all.map(({ definition }) => asYaml(definition)).join('---\n'));
+      printData(all.map(({ definition }) => writeYaml(definition)).join('---\n'));
       return;
     }
     await printList(all, flags, 'There are none. Put some in force with `ferrule apply -f FILE`.', {

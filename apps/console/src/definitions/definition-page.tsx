@@ -1,8 +1,8 @@
 import type { Definition, DefinitionKind, StoredDefinition } from '@ferrule/contracts';
+import { writeYaml } from '@ferrule/contracts/write-yaml';
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { stringify } from 'yaml';
 import { useAction, useOperation } from '../api/queries.js';
 import { useQueryFields } from '../shell/addresses.js';
 import { Badge } from '../ui/badge.js';
@@ -16,7 +16,7 @@ import { DefinitionEditor } from './definition-editor.js';
 
 export const addressOf = ({ kind, metadata }: Definition): string => `/definitions/${kind}/${metadata.name}`;
 
-const yamlOf = ({ definition }: StoredDefinition) => stringify(definition, { lineWidth: 100 });
+const yamlOf = ({ definition }: StoredDefinition) => writeYaml(definition, 100);
 
 interface Key {
   kind: DefinitionKind;

@@ -49,3 +49,11 @@ it('refuses a configuration that is too large without reading it', () => {
   truncateSync(file, 2 ** 31);
   expect(() => readConfiguration(file)).toThrow('is 2147483648 bytes; the limit is 4 MiB');
 });
+
+it('drops a byte-order mark only where a file may have started', () => {
+  const joined = Buffer.from('\uFEFFa: "x\u2028\uFEFF"\n\uFEFF---\nb: 1\n');
+  expect(parseYamlFile(joined, 'a.yaml').map(({ value }) => value)).toEqual([
+    { a: 'x\u2028\uFEFF' },
+    { b: 1 },
+  ]);
+});

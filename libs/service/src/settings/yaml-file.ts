@@ -128,7 +128,7 @@ export function parseYamlFile(bytes: Uint8Array, file: string): SourceValue[] {
   // Joining files leaves byte-order marks at the starts of lines.
   const text = decodeText(bytes, file)
     .replace(/\r\n?/g, '\n')
-    .replace(/^\uFEFF+/gm, '');
+    .replace(/(?<=^|\n)\uFEFF+/g, '');
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
   return parseDocuments(text, file, lineCounter).flatMap((document) => {
