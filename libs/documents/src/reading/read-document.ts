@@ -1,4 +1,3 @@
-import { excessOf } from '@ferrule/contracts';
 import { DocumentError, type ReadDocument, type ReadHints } from '../document.js';
 import { storable, type Content } from './builder.js';
 import { decode } from './decode.js';
@@ -79,7 +78,7 @@ async function readText(text: string, mediaType: TextType, hints: ReadHints): Pr
       case 'application/yaml':
         return typed(await readYaml(text));
       case 'application/json': {
-        const excess = excessOf(text);
+        const excess = (await import('./json-census.js')).excessOf(text);
         if (excess) return readAsPlain(text, `as JSON it holds ${excess}.`);
         const { lines, ...content } = readJson(text);
         return { ...content, mediaType: lines ? 'application/jsonl' : mediaType };
