@@ -3,20 +3,16 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { pathMatcher } from '../../apps/memory/src/notes/patterns.js';
 import { readSkill } from '../../apps/memory/src/notes/read-skill.js';
-import { compileTemplate } from '../../libs/contracts/src/workflow/expression.js';
 import { parseYamlFile } from '../../libs/service/src/settings/yaml-file.js';
-import { parseFeed } from '../../libs/tools/feeds/src/parse-feed.js';
 import { replaceText } from '../../libs/tools/files/src/replace-text.js';
 import { composeMail, Letter } from '../../libs/tools/gmail/src/compose-mail.js';
 import { parseMail, plainLines } from '../../libs/tools/gmail/src/parse-mail.js';
 import { bibtexOf } from '../../libs/tools/papers/src/bibtex.js';
 import { forAll, textOf } from './seeded.js';
+import { fill, readFeed } from './subjects.js';
 import { tokens } from './tokens.js';
 
 const oneOf = fc.constantFrom;
-const readFeed = (xml) =>
-  parseFeed(xml, 'https://a.invalid/')?.items.map((item) => ({ ...item, text: item.text() }));
-const fill = (template, input) => compileTemplate(template, 'step').evaluate({ input });
 
 describe('text stays text', () => {
   it('in a template, escaped or as a value', () =>

@@ -6,24 +6,20 @@ import { findImages } from '../../apps/agent-orchestrator/src/images/find-images
 import { judgeByRules } from '../../apps/memory/src/extraction/judge-by-rules.js';
 import { pathMatcher } from '../../apps/memory/src/notes/patterns.js';
 import { readSkill } from '../../apps/memory/src/notes/read-skill.js';
-import { compileTemplate } from '../../libs/contracts/src/workflow/expression.js';
 import { RequestReader, simpleQuery } from '../../libs/database/src/embedded/wire-messages.js';
 import { MarkupScanner } from '../../libs/models/src/text-protocol/markup-scanner.js';
 import { readCall } from '../../libs/models/src/text-protocol/read-call.js';
 import { calendarOf } from '../../libs/service/src/settings/calendar.js';
 import { parseYamlFile } from '../../libs/service/src/settings/yaml-file.js';
 import { checkStatement } from '../../libs/tools/databases/src/sqlite.js';
-import { parseFeed } from '../../libs/tools/feeds/src/parse-feed.js';
 import { concealing } from '../../libs/tools/http/src/conceal.js';
 import { judgeCommand } from '../../libs/tools/sandbox/src/shell/judge-command.js';
 import { cuts, forAll, noiseOf, piecesAt, textOf } from './seeded.js';
+import { fill, readFeed } from './subjects.js';
 import { tokens } from './tokens.js';
 
 const oneOf = fc.constantFrom;
 const rss = (items) => `<rss><channel>${items}</channel></rss>`;
-const readFeed = (xml) =>
-  parseFeed(xml, 'https://a.invalid/')?.items.map((item) => ({ ...item, text: item.text() }));
-const fill = (template, input) => compileTemplate(template, 'step').evaluate({ input });
 
 // A refusal is of the class that is given. Anything else that is thrown, such as a TypeError, is a crash.
 it.for([
